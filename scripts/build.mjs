@@ -1,0 +1,19 @@
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { bundle, manifest } from './bundle.mjs';
+
+// What every guard and command loads. The rest is installed as usual, and so takes updates as usual.
+const LOADED_AT_START =
+  /^(@sigstore\/(verify|bundle|core|protobuf-specs)|canonicalize|commander|cross-spawn|env-paths|eventsource-parser|lru-cache|ms|proper-lockfile|write-file-atomic)$/;
+
+rmSync('dist/chunks', { recursive: true, force: true });
+const entryPoints = {
+  toolvouch: 'src/cli/main.ts',
+  client: 'src/client/index.ts',
+  testing: 'src/client/testing.ts',
+};
+await bundle({
+  entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => existsSync(file))),
+  outdir: 'dist',
+  external: Object.keys(manifest.dependencies).filter((name) => !LOADED_AT_START.test(name)),
+});
+chmodSync('dist/toolvouch.js', 0o755);

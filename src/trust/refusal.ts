@@ -1,0 +1,25 @@
+export const REFUSAL_CODES = [
+  'unapproved',
+  'changed',
+  'excluded',
+  'revoked',
+  'expired',
+  'stale',
+  'invalid',
+  'forked',
+  'unreachable',
+] as const;
+export type RefusalCode = (typeof REFUSAL_CODES)[number];
+
+/** A check said no. The message names the cause and the next step, and never quotes a server. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
