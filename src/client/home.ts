@@ -1,0 +1,101 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import writeFileAtomic from 'write-file-atomic';
+import { UsageError } from '../trust/errors.js';
+import { readTextIfPresent } from './text-file.js';
+
+export const MAX_TRUST_BYTES = 64 * 1024;
+const MAX_TOKEN_BYTES = 4 * 1024;
+
+// Fixed, and writable only by an administrator: no variable may point a guard away from the managed copy.
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: '/Library/Application Support/toolvouch',
+  win32: 'C:\\Program Files\\toolvouch',
+};
+
+type Environment = Record<string, string | undefined>;
+
+/** One person's or one agent's files. Nothing is read or created until it is asked for. */
+export class Home {
+  readonly folder: string;
+  readonly trustFile: string;
+  readonly managedTrustFile: string;
+  readonly tokenFile: string;
+  readonly keysFolder: string;
+  readonly cacheFolder: string;
+  readonly spoolFolder: string;
+  readonly oauthFolder: string;
+  /** Where `init` and `serve` keep the registry when no other place is named. */
+  readonly registryFolder: string;
+  readonly #givenToken: string | undefined;
+
+  constructor(
+    environment: Environment = process.env,
+    managedFolder: string = MANAGED_FOLDERS[process.platform] ?? '/etc/toolvouch',
+  ) {
+    this.folder = resolve(
+      setting(environment.TOOLVOUCH_HOME) ?? envPaths('toolvouch', { suffix: '' }).config,
+    );
+    this.trustFile = join(this.folder, 'trust.json');
+    this.managedTrustFile = join(managedFolder, 'trust.json');
+    this.tokenFile = join(this.folder, 'token');
+    this.keysFolder = join(this.folder, 'keys');
+    this.cacheFolder = join(this.folder, 'cache');
+    this.spoolFolder = join(this.folder, 'spool');
+    this.oauthFolder = join(this.folder, 'oauth');
+    this.registryFolder = join(this.folder, 'registry');
+    this.#givenToken = setting(environment.TOOLVOUCH_TOKEN);
+  }
+
+  /** The managed copy wins. If it is there and unreadable, that is an error and never a reason to use the user's. */
+  findTrust(): { path: string; text: string } | undefined {
+    for (const path of [this.managedTrustFile, this.trustFile]) {
+      const text = readTextIfPresent(path, MAX_TRUST_BYTES);
+      if (text !== undefined) return { path, text };
+    }
+    return undefined;
+  }
+
+  /** Undefined on a host that has none, such as one that runs from an exported status. */
+  findToken(): string | undefined {
+    if (this.#givenToken !== undefined) return checkedToken(this.#givenToken, 'TOOLVOUCH_TOKEN');
+    const text = readTextIfPresent(this.tokenFile, MAX_TOKEN_BYTES);
+    return text === undefined ? undefined : checkedToken(text, this.tokenFile);
+  }
+
+  token(): string {
+    const token = this.findToken();
+    if (token === undefined) {
+      throw new UsageError(
+        `There is no token in ${this.tokenFile} or TOOLVOUCH_TOKEN. Ask an admin to run "toolvouch token create", then run the "toolvouch join" line that it prints.`,
+      );
+    }
+    return token;
+  }
+}
+
+/** Creates a folder, and any above it, that only its owner can enter. */
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Replaces a file atomically. Only its owner can read it. */
+export function writePrivateFile(path: string, content: string | Buffer): void {
+  makePrivateFolder(dirname(path));
+  writeFileAtomic.sync(path, content, { mode: 0o600 });
+}
+
+/** The error never quotes the text, which is probably a secret. */
+export function checkedToken(text: string, source: string): string {
+  const token = text.trim();
+  if (!/^[\w.~+/=-]+$/.test(token)) {
+    throw new UsageError(`${source} must hold one token and nothing else. Copy the token into it again.`);
+  }
+  return token;
+}
+
+// Compose files and CI systems set an absent variable to the empty string.
+function setting(value: string | undefined): string | undefined {
+  return value === '' ? undefined : value;
+}
