@@ -1,0 +1,160 @@
+// The registry's HTTP API, one method a route. It verifies nothing that is signed: that is the job of `trust`.
+import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
+import { digestOf, type Digest } from '../../snapshot/snapshot.js';
+import { Refusal } from '../../trust/refusal.js';
+import { Endpoint, malformedAnswer, parseAnswer, type Call, type CallOptions } from './endpoint.js';
+import { everyItem } from './pages.js';
+import { asHashes, asStatusUpdate, followStatuses, type WatchOptions } from './status-stream.js';
+import type {
+  ApprovalQuery,
+  ApprovalSummary,
+  EntrySummary,
+  FiledRequest,
+  HistoryQuery,
+  IssuedToken,
+  LoggedEntry,
+  Page,
+  PageQuery,
+  RequestQuery,
+  RequestSource,
+  RequestSummary,
+  ServerSummary,
+  StatusUpdate,
+  TokenRequest,
+  TokenSummary,
+} from './types.js';
+
+const segment = encodeURIComponent;
+
+export class RegistryClient {
+  readonly #endpoint: Endpoint;
+
+  constructor({ url, token }: { url: string; token: string }) {
+    this.#endpoint = new Endpoint(url, token);
+  }
+
+  async status(
+    server: string,
+    { since, ...options }: CallOptions & { since?: number } = {},
+  ): Promise<StatusUpdate> {
+    return asStatusUpdate(
+      await this.call('GET', `/v1/statuses/${segment(server)}`, { ...options, query: { since } }),
+    );
+  }
+
+  watch(server: string, options: WatchOptions, onUpdate: (update: StatusUpdate) => void): Promise<void> {
+    return followStatuses(this.#endpoint, `/v1/statuses/${segment(server)}/stream`, options, onUpdate);
+  }
+
+  async exportedStatus(server: string, options?: CallOptions): Promise<unknown> {
+    return (await this.call<{ status: unknown }>('GET', `/v1/statuses/${segment(server)}/export`, options))
+      .status;
+  }
+
+  async consistency(from: number, to: number, options?: CallOptions): Promise<string[]> {
+    const call = { ...options, query: { from, to } };
+    return asHashes(
+      (await this.call<{ consistency: unknown }>('GET', '/v1/log/consistency', call)).consistency,
+    );
+  }
+
+  /** The signed policies whose version is above `after`, oldest first. */
+  policies(after = 0, options?: CallOptions): Promise<unknown[]> {
+    return everyItem((cursor) => this.#page('/v1/policies', { after: cursor ?? after }, options));
+  }
+
+  async snapshot(digest: Digest, options: CallOptions = {}): Promise<Buffer> {
+    const bytes = await this.#endpoint.read(
+      'GET',
+      `/v1/snapshots/${segment(digest)}`,
+      options,
+      MAX_SNAPSHOT_BYTES,
+    );
+    if (digestOf(bytes) === digest) return bytes;
+    throw new Refusal(
+      'invalid',
+      `The registry sent other bytes for ${digest}. Tell the registry's administrator.`,
+    );
+  }
+
+  fileRequest(
+    server: string,
+    bytes: Uint8Array,
+    source: RequestSource,
+    options?: CallOptions,
+  ): Promise<FiledRequest> {
+    const call = { ...options, query: { source }, bytes, repeatable: true };
+    return this.call('POST', `/v1/requests/${segment(server)}`, call);
+  }
+
+  /** Where a reviewer sees the request. */
+  requestUrl(server: string, digest: Digest): string {
+    return this.#endpoint.urlOf(`/servers/${segment(server)}/${digest}`).href;
+  }
+
+  requests(query: RequestQuery = {}, options?: CallOptions): Promise<Page<RequestSummary>> {
+    return this.#page('/v1/requests', query, options);
+  }
+
+  approvals(query: ApprovalQuery = {}, options?: CallOptions): Promise<Page<ApprovalSummary>> {
+    return this.#page('/v1/approvals', query, options);
+  }
+
+  servers(query: PageQuery = {}, options?: CallOptions): Promise<Page<ServerSummary>> {
+    return this.#page('/v1/servers', query, options);
+  }
+
+  history(query: HistoryQuery = {}, options?: CallOptions): Promise<Page<EntrySummary>> {
+    return this.#page('/v1/history', query, options);
+  }
+
+  async checkpoint(options?: CallOptions): Promise<string> {
+    const { checkpoint } = await this.call<{ checkpoint: unknown }>('GET', '/v1/log/checkpoint', options);
+    if (typeof checkpoint !== 'string') throw malformedAnswer();
+    return checkpoint;
+  }
+
+  entry(index: number, options?: CallOptions): Promise<LoggedEntry> {
+    return this.call('GET', `/v1/log/entries/${index}`, options);
+  }
+
+  /** May give fewer than `limit`, and gives none past the end. */
+  async entries(start: number, limit?: number, options?: CallOptions): Promise<LoggedEntry[]> {
+    return (await this.#page<LoggedEntry>('/v1/log/entries', { start, limit }, options)).items;
+  }
+
+  submit(bundle: unknown, options?: CallOptions): Promise<LoggedEntry> {
+    return this.call('POST', '/v1/statements', { ...options, json: bundle, repeatable: true });
+  }
+
+  publishPolicy(policy: unknown, options?: CallOptions): Promise<LoggedEntry> {
+    return this.call('POST', '/v1/policies', { ...options, json: policy, repeatable: true });
+  }
+
+  me(options?: CallOptions): Promise<TokenSummary> {
+    return this.call('GET', '/v1/me', options);
+  }
+
+  createToken(token: TokenRequest, options?: CallOptions): Promise<IssuedToken> {
+    return this.call('POST', '/v1/tokens', { ...options, json: token });
+  }
+
+  tokens(query: PageQuery = {}, options?: CallOptions): Promise<Page<TokenSummary>> {
+    return this.#page('/v1/tokens', query, options);
+  }
+
+  revokeToken(id: string, options?: CallOptions): Promise<TokenSummary> {
+    return this.call('DELETE', `/v1/tokens/${segment(id)}`, { ...options, repeatable: true });
+  }
+
+  /** Any route that answers with a JSON object. `T` is the registry's claim, and is not checked. */
+  async call<T>(method: string, path: string, call: Call = {}): Promise<T> {
+    return parseAnswer((await this.#endpoint.read(method, path, call)).toString()) as T;
+  }
+
+  async #page<T>(path: string, query: object, options?: CallOptions): Promise<Page<T>> {
+    const { items, next } = await this.call<Record<string, unknown>>('GET', path, { ...options, query });
+    if (!Array.isArray(items) || (next !== null && typeof next !== 'string')) throw malformedAnswer();
+    return { items: items as T[], next };
+  }
+}

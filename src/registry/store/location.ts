@@ -1,0 +1,2 @@
+/** Where a registry is kept: a folder that holds a SQLite file, or a PostgreSQL URL. */
+export type Location = { data: string; database?: undefined } | { database: string; data?: undefined };
