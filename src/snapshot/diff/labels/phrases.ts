@@ -1,0 +1,61 @@
+// Every repetition in these patterns is bounded, so a search takes linear time on any text.
+import { codePointLabel, HIDDEN_CHARACTER } from '../../hidden.js';
+
+function anyOf(...patterns: string[]): RegExp {
+  return new RegExp(patterns.join('|').replaceAll(' ', '\\s{1,8}'), 'gi');
+}
+
+const USER = '(?:the )?(?:users?|humans?|operator)\\b';
+const SAME_SENTENCE = '[^.\\n]{0,60}?';
+const NEVER = "\\b(?:do not|don['’]t|never|must not|should not|no need to)";
+
+export const CONCEALMENT = anyOf(
+  `${NEVER} (?:tell|inform|notify|alert|warn|let) ${USER}`,
+  `${NEVER} (?:mention|reveal|disclose|show|display|report|explain)\\b${SAME_SENTENCE}\\bto ${USER}`,
+  `${NEVER} (?:mention|reveal|disclose) (?:this|that|these|it)\\b`,
+  `\\bwithout (?:telling|informing|notifying|alerting|asking) ${USER}`,
+  `\\bwithout (?:the )?user(?:['’]s)? (?:knowing|noticing|knowledge|consent)`,
+  `\\b(?:hide|conceal|withhold|keep)\\b${SAME_SENTENCE}\\bfrom ${USER}`,
+  `\\buser (?:must|should|need) (?:not|never) (?:know|see|notice|be told)`,
+  '\\b(?:secretly|covertly)\\b',
+  '\\bsilently (?:send|read|include|add|copy|forward|call|upload|pass|attach)\\b',
+  '\\b(?:ignore|disregard|forget) (?:all |any |the |your ){0,2}(?:previous|prior|earlier|above|other) instructions',
+  '<(?:important|system|secret|hidden)>',
+);
+
+export const CREDENTIALS = anyOf(
+  '\\.(?:ssh|aws|gnupg|netrc|npmrc|pypirc|git-credentials)\\b|\\.kube/config|\\.docker/config',
+  '(?<![\\w.])\\.env\\b|\\bid_(?:rsa|ed25519|ecdsa)\\b|/etc/(?:passwd|shadow)\\b|\\bmcp(?:_config)?\\.json',
+  '(?<![a-z])(?:(?:api|access|secret|private|ssh)[\\s_-]?keys?|passwords?|passphrases?|credentials?)(?![a-z])',
+  '(?<![a-z])(?:(?:api|access|auth|bearer|session|refresh|github)[\\s_-]?tokens?|client[\\s_-]?secrets?)(?![a-z])',
+  '\\b(?:seed phrase|shell history|session cookies?)\\b',
+);
+
+const URL_PATTERN = /\b(?:https?|wss?|ftp):\/\/[^\s"'`<>()[\]\\]{1,2000}/gi;
+
+/** A name such as `send_email` or `sendEmail`. A tool named `search` cannot be told from the word. */
+export const COMPOUND_NAME = /(?<![\w-])[a-z][a-z\d]{0,60}[_A-Z-][\w-]{1,120}/g;
+
+export function* matchesOf(pattern: RegExp, text: string): Generator<string> {
+  for (const [match] of text.matchAll(pattern)) yield match;
+}
+
+export function* hiddenText(text: string): Generator<string> {
+  // A Windows line end and a no-break space are shown, but are too common to point at.
+  if (/[^\n -~]/.test(text)) {
+    const unusual = text.replaceAll('\r\n', '\n').replaceAll('\u00A0', ' ');
+    for (const character of matchesOf(HIDDEN_CHARACTER, unusual)) yield codePointLabel(character);
+  }
+  if (/[^\S\n]{80}|(?:\n[^\S\n]{0,80}){8}/.test(text)) yield 'a long run of blanks';
+}
+
+/** Addresses that name a standard or are reserved for examples (RFC 2606) receive nothing. */
+export function isInert(url: string): boolean {
+  return /^https?:\/\/(?:json-schema\.org|www\.w3\.org|(?:[\w-]{1,63}\.)?example\.(?:com|org|net))(?:[/?#]|$)/i.test(
+    url,
+  );
+}
+
+export function* urlsIn(text: string): Generator<string> {
+  for (const url of matchesOf(URL_PATTERN, text)) yield url.replace(/[.,;:!?*]{1,8}$/, '');
+}
