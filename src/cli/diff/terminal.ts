@@ -128,7 +128,7 @@ class Page {
 
   /** Lines after the first have a gutter, so that a long name cannot pass for a line of its own. */
   #text(prefix: string, text: string, ...styles: (keyof typeof SGR)[]): void {
-    const more = `${prefix.padEnd(4)}┆ `;
+    const more = '    ┆ ';
     wrap([{ text, changed: false }], this.#columns - more.length).forEach((line, index) => {
       this.lines.push(this.#paint((index === 0 ? prefix : more) + (line[0]?.text ?? ''), ...styles));
     });

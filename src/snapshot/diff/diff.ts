@@ -12,6 +12,8 @@ import { pairItems, pairLaunches, type Baseline } from './pairs.js';
 
 export type { Baseline };
 
+const MACHINE_SLOTS = ['cwd', 'home', 'hostname', 'timezone'];
+
 /** All that approving `snapshot` would allow beyond the baseline, and all that it would drop. */
 export function diffSnapshots(
   baseline: Baseline | undefined,
@@ -74,7 +76,8 @@ function machineSlots({ launch, items }: Snapshot): SnapshotDiff['slots'] {
     // Slots are rare, and one search of the JSON is far quicker than a walk.
     const text = JSON.stringify(value);
     for (const name of text.includes('⟦') ? slotNames(JSON.parse(text) as Json) : []) {
-      if (!name.startsWith('arg:')) ids.set(name, (ids.get(name) ?? new Set<string>()).add(id));
+      if (id === LAUNCH_ID || MACHINE_SLOTS.includes(name))
+        ids.set(name, (ids.get(name) ?? new Set<string>()).add(id));
     }
   };
   note(LAUNCH_ID, launch);

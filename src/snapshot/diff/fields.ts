@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../json.js';
-import { MAX_EDITS_PER_ITEM, MAX_PATH_LENGTH } from './limits.js';
+import { MAX_PATH_LENGTH } from './limits.js';
 import type { FieldEdit, Path } from './model.js';
 
 const READ_FIRST = ['name', 'title', 'description', 'type'];
@@ -20,12 +20,12 @@ export function isFlat(value: Json | undefined): boolean {
   return !isObject(value);
 }
 
-/** The smallest fields in which two documents differ. */
-export function compareFields(before: JsonObject, after: JsonObject): FieldEdit[] {
+/** The smallest fields in which two documents differ, or the largest when there are more than `maxEdits`. */
+export function compareFields(before: JsonObject, after: JsonObject, maxEdits: number): FieldEdit[] {
   const edits: FieldEdit[] = [];
 
   function compare(path: Path, room: number, old: Json | undefined, now: Json | undefined): void {
-    if (old === now || edits.length > MAX_EDITS_PER_ITEM) return;
+    if (old === now || edits.length > maxEdits) return;
     const children = pairChildren(old, now);
     if (children?.every(([step]) => String(step).length < room)) {
       for (const [step, a, b] of children) compare([...path, step], room - String(step).length - 1, a, b);
@@ -35,7 +35,7 @@ export function compareFields(before: JsonObject, after: JsonObject): FieldEdit[
   }
 
   compare([], MAX_PATH_LENGTH, before, after);
-  if (edits.length <= MAX_EDITS_PER_ITEM) return edits;
+  if (edits.length <= maxEdits) return edits;
   return Object.keys({ ...before, ...after })
     .map((key) => ({ path: [key], before: before[key], after: after[key] }))
     .filter((edit) => !same(edit.before, edit.after));

@@ -3,8 +3,7 @@ import type { Labeller } from './labels/labeller.js';
 import type { Change, Edit, FieldEdit } from './model.js';
 import { fieldName } from './names.js';
 import type { Pair } from './pairs.js';
-import { rowsOf } from './rows.js';
-import { TextComparer } from './text.js';
+import { RowWriter } from './rows.js';
 
 /** One edit and every pair to which it was made. */
 interface Shared {
@@ -23,11 +22,11 @@ interface Affix {
 
 /** Equal edits are shown once, and edits that were made to the same items are shown together. */
 export function groupChanges(pairs: Pair[], labeller: Labeller): Change[] {
-  const comparer = new TextComparer();
+  const writer = new RowWriter();
   const editOf = ({ edit, affix, labels }: Pick<Shared, 'edit' | 'affix' | 'labels'>): Edit => ({
     field: fieldName(edit.path),
     affix: affix?.side,
-    rows: rowsOf(affix ? { path: edit.path, after: affix.text } : edit, comparer),
+    rows: writer.rowsOf(affix ? { path: edit.path, after: affix.text } : edit),
     labels: mergeLabels(labels),
   });
 

@@ -2,7 +2,7 @@ import { itemId, type Item } from '../item.js';
 import { isObject, type JsonObject } from '../json.js';
 import type { Launch, Snapshot } from '../snapshot.js';
 import { compareFields } from './fields.js';
-import { MAX_VARIANTS_COMPARED } from './limits.js';
+import { MAX_EDITS, MAX_EDITS_PER_ITEM, MAX_VARIANTS_COMPARED } from './limits.js';
 import type { Change, FieldEdit, Subject } from './model.js';
 import { LAUNCH_ID, launchLine } from './names.js';
 
@@ -25,7 +25,7 @@ export function pairLaunches(before: Launch | null, after: Launch | null): Pair[
   const documentOf = (launch: Launch | null): JsonObject => ({
     value: launch ? { ['url' in launch ? 'url' : 'command']: launchLine(launch) } : {},
   });
-  const edits = compareFields(documentOf(before), documentOf(after));
+  const edits = compareFields(documentOf(before), documentOf(after), MAX_EDITS_PER_ITEM);
   const type = before ? (after ? 'changed' : 'removed') : 'added';
   return edits.length === 0 ? [] : [{ type, subject: { id: LAUNCH_ID }, edits }];
 }
@@ -37,8 +37,9 @@ export function pairItems(baseline: Baseline | undefined, items: Item[]): Pair[]
   );
   const old = variantsById((baseline?.snapshot.items ?? []).filter((item) => !excluded.has(itemId(item))));
   const now = variantsById(items);
+  const maxEdits = Math.min(MAX_EDITS_PER_ITEM, MAX_EDITS / items.length);
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((id) =>
-    pairVariants(id, old.get(id) ?? [], now.get(id) ?? [], excluded.has(id)),
+    pairVariants(id, old.get(id) ?? [], now.get(id) ?? [], excluded.has(id), maxEdits),
   );
 }
 
@@ -57,17 +58,24 @@ function variantsById(items: Item[]): Map<string, Variant[]> {
   return variants;
 }
 
-function pairVariants(id: string, old: Variant[], now: Variant[], wasExcluded: boolean): Pair[] {
+function pairVariants(
+  id: string,
+  old: Variant[],
+  now: Variant[],
+  wasExcluded: boolean,
+  maxEdits: number,
+): Pair[] {
   const [oldTexts, newTexts] = [new Set(old.map(({ text }) => text)), new Set(now.map(({ text }) => text))];
   const gone = old.filter(({ text }) => !newTexts.has(text));
   const kept = old.filter(({ text }) => newTexts.has(text));
   const pairs: Pair[] = [];
   now.forEach((variant, index) => {
     if (oldTexts.has(variant.text)) return;
-    const replaced = closest(gone, variant);
+    const replaced = closest(gone, variant, maxEdits);
     if (replaced) gone.splice(gone.indexOf(replaced.base), 1);
     const match =
-      replaced ?? closest(kept.slice(0, MAX_VARIANTS_COMPARED).filter(isNoLargerThan(variant)), variant);
+      replaced ??
+      closest(kept.slice(0, MAX_VARIANTS_COMPARED).filter(isNoLargerThan(variant)), variant, maxEdits);
     if (match?.edits.length === 0) return;
     const notes = [
       now.length > 1 && `variant ${index + 1} of ${now.length}`,
@@ -79,7 +87,7 @@ function pairVariants(id: string, old: Variant[], now: Variant[], wasExcluded: b
       subject: notes.length > 0 ? { id, note: notes.join('; ') } : { id },
       before: match?.base.item,
       after: variant.item,
-      edits: match?.edits ?? wholeItem(variant.item),
+      edits: match?.edits ?? wholeItem(variant.item, maxEdits),
     });
   });
   if (gone.length === 0) return pairs;
@@ -92,10 +100,17 @@ function isNoLargerThan(variant: Variant): (other: Variant) => boolean {
   return ({ text }) => text.length <= 2 * variant.text.length;
 }
 
-function closest(candidates: Variant[], variant: Variant): { base: Variant; edits: FieldEdit[] } | undefined {
+function closest(
+  candidates: Variant[],
+  variant: Variant,
+  maxEdits: number,
+): { base: Variant; edits: FieldEdit[] } | undefined {
   const comparable = candidates.slice(0, MAX_VARIANTS_COMPARED).filter(isNoLargerThan(variant));
   return (comparable.length > 0 ? comparable : candidates.slice(0, 1))
-    .map((base) => ({ base, edits: compareFields(documentOf(base.item), documentOf(variant.item)) }))
+    .map((base) => ({
+      base,
+      edits: compareFields(documentOf(base.item), documentOf(variant.item), maxEdits),
+    }))
     .sort((a, b) => a.edits.length - b.edits.length)[0];
 }
 
@@ -104,13 +119,17 @@ function documentOf({ value, content }: Item): JsonObject {
 }
 
 /** A new item, field by field. Its heading already gives its name. */
-function wholeItem({ name, value, content }: Item): FieldEdit[] {
+function wholeItem({ name, value, content }: Item, maxEdits: number): FieldEdit[] {
   const isNamed = isObject(value) && value.name === name;
   const hasMore = isObject(value) && Object.keys(value).length > (isNamed ? 1 : 0);
-  const fields = compareFields(hasMore ? { value: isNamed ? { name } : {} } : {}, { value });
+  const fields = compareFields(hasMore ? { value: isNamed ? { name } : {} } : {}, { value }, maxEdits).map(
+    ({ path, after }) => ({ path, after }),
+  );
+  if (content === undefined) return fields;
+  if (content.templates.length > maxEdits) return [...fields, { path: ['content'], after: { ...content } }];
   return [
-    ...fields.map(({ path, after }) => ({ path, after })),
-    ...(content ? [{ path: ['content', 'probe'], after: content.probe }] : []),
-    ...(content?.templates.map((after, index) => ({ path: ['content', 'templates', index], after })) ?? []),
+    ...fields,
+    { path: ['content', 'probe'], after: content.probe },
+    ...content.templates.map((after, index) => ({ path: ['content', 'templates', index], after })),
   ];
 }

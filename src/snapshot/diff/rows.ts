@@ -1,25 +1,54 @@
 import { isObject, type Json } from '../json.js';
 import { isFlat, readingOrder } from './fields.js';
-import { MAX_OUTLINE_DEPTH, MAX_OUTLINE_MEMBERS } from './limits.js';
+import { MAX_OUTLINE_DEPTH, MAX_OUTLINE_MEMBERS, MAX_ROWS } from './limits.js';
 import type { FieldEdit, Row } from './model.js';
 import { keyName } from './names.js';
-import { linesOf, type TextComparer } from './text.js';
+import { linesOf, TextComparer } from './text.js';
 
 /** A string this short is quoted on its key's row. A longer one is prose, and gets rows of its own. */
 const SHORT_STRING = 72;
 const CONTEXT_ROWS = 2;
 
-export function rowsOf({ before, after }: FieldEdit, comparer: TextComparer): Row[] {
-  if (typeof before === 'string' && typeof after === 'string' && (isProse(before) || isProse(after))) {
-    return comparer.rows(before, after, 'text');
+/** Lays out the edits of one diff, within its limit of rows. */
+export class RowWriter {
+  readonly #comparer = new TextComparer();
+  #room = MAX_ROWS;
+
+  rowsOf({ before, after }: FieldEdit): Row[] {
+    if (before !== undefined && after !== undefined && isFlat(before) && isFlat(after)) {
+      const rows =
+        typeof before === 'string' &&
+        typeof after === 'string' &&
+        (this.#isProse(before) || this.#isProse(after))
+          ? this.#comparer.rows(before, after, 'text')
+          : this.#comparer.rows(flatJson(before), flatJson(after), 'json');
+      this.#room -= rows.length;
+      return rows;
+    }
+    const rows: Row[] = [];
+    if (before !== undefined) this.#outline(rows, { sign: '-', depth: 0 }, before);
+    if (after !== undefined) this.#outline(rows, { sign: '+', depth: 0 }, after);
+    return rows;
   }
-  if (before !== undefined && after !== undefined && isFlat(before) && isFlat(after)) {
-    return comparer.rows(flatJson(before), flatJson(after), 'json');
+
+  #outline(rows: Row[], { sign, depth, key }: Pick<Row, 'sign' | 'depth' | 'key'>, value: Json): void {
+    const members = depth < MAX_OUTLINE_DEPTH && this.#room > 0 ? membersOf(value) : [];
+    const lines = typeof value === 'string' && this.#isProse(value) ? linesOf(value) : [];
+    this.#room -= 1 + lines.length;
+    if (members.length + lines.length === 0) {
+      rows.push({ sign, depth, key, form: 'json', spans: [{ text: flatJson(value), changed: false }] });
+      return;
+    }
+    if (key !== undefined) rows.push({ sign, depth, key, form: 'json', spans: [] });
+    const inner = key === undefined ? depth : depth + 1;
+    for (const text of lines)
+      rows.push({ sign, depth: inner, form: 'text', spans: [{ text, changed: false }] });
+    for (const [name, child] of members) this.#outline(rows, { sign, depth: inner, key: name }, child);
   }
-  const rows: Row[] = [];
-  if (before !== undefined) outline(rows, '-', 0, undefined, before);
-  if (after !== undefined) outline(rows, '+', 0, undefined, after);
-  return rows;
+
+  #isProse(text: string): boolean {
+    return this.#room > 0 && (text.length > SHORT_STRING || text.includes('\n'));
+  }
 }
 
 /** Rows cut into those to show and the stretches, far from any change, that may be folded away. */
@@ -35,21 +64,6 @@ export function foldRows(rows: Row[]): { folded: boolean; rows: Row[] }[] {
   return parts;
 }
 
-function outline(rows: Row[], sign: Row['sign'], depth: number, key: string | undefined, value: Json): void {
-  const members = depth < MAX_OUTLINE_DEPTH ? membersOf(value) : [];
-  const prose = typeof value === 'string' && isProse(value);
-  if (!prose && members.length === 0) {
-    rows.push({ sign, depth, key, form: 'json', spans: [{ text: flatJson(value), changed: false }] });
-    return;
-  }
-  if (key !== undefined) rows.push({ sign, depth, key, form: 'json', spans: [] });
-  const inner = key === undefined ? depth : depth + 1;
-  for (const text of prose ? linesOf(value) : []) {
-    rows.push({ sign, depth: inner, form: 'text', spans: [{ text, changed: false }] });
-  }
-  for (const [name, child] of members) outline(rows, sign, inner, name, child);
-}
-
 function membersOf(value: Json): [string, Json][] {
   if (Array.isArray(value)) {
     if (isFlat(value) || value.length > MAX_OUTLINE_MEMBERS) return [];
@@ -59,10 +73,6 @@ function membersOf(value: Json): [string, Json][] {
   const keys = Object.keys(value);
   if (keys.length > MAX_OUTLINE_MEMBERS) return [];
   return readingOrder(keys).map((key) => [keyName(key), value[key] ?? null]);
-}
-
-function isProse(text: string): boolean {
-  return text.length > SHORT_STRING || text.includes('\n');
 }
 
 function flatJson(value: Json): string {

@@ -61,7 +61,7 @@ export class Labeller {
   }
 
   ofEdit(pair: Pair, edit: FieldEdit): Label[] {
-    if (edit.after === undefined) return [];
+    if (edit.after === undefined) return labelFor('safety-hint', changedHints(edit));
     const [before, after] = [textOf(edit, edit.before), textOf(edit, edit.after)];
     const hidden = labelFor('hidden-text', beyond(hiddenText(before), hiddenText(after)));
     if (pair.subject.id === LAUNCH_ID) {
