@@ -1,0 +1,30 @@
+export const DAY_SECONDS = 24 * 60 * 60;
+
+/** How far ahead of this clock a signed time may be. An expiry gets no such grace. */
+export const CLOCK_SKEW_MS = 5 * 60 * 1000;
+export const EXPIRY_WARNING_MS = 14 * DAY_SECONDS * 1000;
+
+export const DEFAULT_APPROVAL_SECONDS = 90 * DAY_SECONDS;
+export const DEFAULT_POLICY_SECONDS = 365 * DAY_SECONDS;
+export const DEFAULT_STATUS_SECONDS = DAY_SECONDS;
+export const DEFAULT_EXPORTED_STATUS_SECONDS = 7 * DAY_SECONDS;
+export const MAX_DURATION_SECONDS = 3660 * DAY_SECONDS;
+
+export const MAX_DECISION_BYTES = 1024 * 1024;
+export const MAX_POLICY_BYTES = 4 * 1024 * 1024;
+export const MAX_STATUS_BYTES = 32 * 1024 * 1024;
+export const MAX_TRUST_FILE_BYTES = 1024 * 1024;
+export const MAX_STATEMENT_DEPTH = 32;
+
+export const MAX_REASON_LENGTH = 4096;
+export const MAX_TICKET_LENGTH = 512;
+export const MAX_PEM_LENGTH = 16 * 1024;
+export const MAX_ROOT_KEYS = 16;
+export const MAX_APPROVERS = 1000;
+export const MAX_KEYS_PER_APPROVER = 16;
+export const MAX_RULES = 10_000;
+export const MAX_PROOF_HASHES = 64;
+export const MAX_STATUS_APPROVALS = 2000;
+/** How many ended approvals a status keeps, so that a refusal can say why. */
+export const ENDED_APPROVALS_SERVED = 8;
+export const MAX_REPORTS_PER_COMMITMENT = 10_000;
