@@ -9,7 +9,7 @@ const agents = new Map<string, Http.Agent>();
 
 /** Not an import: that would load TLS for every URL, and in newer versions of Node all of `fetch` too. */
 export function moduleFor(url: URL): Pick<typeof Http, 'request' | 'Agent'> {
-  return process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http') as typeof Http;
+  return process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
 }
 
 /** The corporate proxy that the environment names for `url`, or the empty string. */

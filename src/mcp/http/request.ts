@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import { ConnectionError } from '../connection.js';
-import { agentFor, moduleFor } from './agents.js';
+import { agentFor, moduleFor, proxyFor } from './agents.js';
 import { MAX_REDIRECTS } from './limits.js';
 
 export interface HttpRequest {
@@ -13,7 +13,11 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** Sending it twice does no harm, so it is sent again when a kept socket turns out to be closed. True for a GET. */
   repeatable?: boolean;
-  /** Resolves the host's name, on a socket of its own. */
+  /** The request does not keep the process alive. */
+  background?: boolean;
+  /** False to get a redirect as the response. */
+  followRedirects?: boolean;
+  /** Resolves the host's name, on a socket of its own, unless a corporate proxy resolves it. */
   lookup?: LookupFunction;
 }
 
@@ -25,6 +29,7 @@ export async function request(url: URL, options: HttpRequest = {}): Promise<Http
   for (let next = url, count = 0; count <= MAX_REDIRECTS; count++) {
     const response = await requestOnce(next, options);
     const { location } = response.headers;
+    if (options.followRedirects === false) return response;
     if (location === undefined || !redirects.includes(response.statusCode)) return response;
     response.destroy();
     const target = sameOriginUrl(location, next);
@@ -50,8 +55,9 @@ async function requestOnce(url: URL, options: HttpRequest): Promise<HttpResponse
   const agent = await agentFor(url);
   try {
     return await new Promise((resolve, reject) => {
-      const route = lookup ? { agent: false, lookup } : { agent };
+      const route = lookup && !proxyFor(url) ? { agent: false, lookup } : { agent };
       const outgoing = moduleFor(url).request(url, { method, headers, signal, ...route });
+      if (options.background) outgoing.on('socket', (socket) => socket.unref());
       let answered = false;
       outgoing.on('response', (response: HttpResponse) => {
         answered = true;
