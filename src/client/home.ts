@@ -1,18 +1,21 @@
 import { mkdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import writeFileAtomic from 'write-file-atomic';
 import { UsageError } from '../trust/errors.js';
+import { MAX_TRUST_FILE_BYTES } from '../trust/limits.js';
+import { parseTrust, type Trust } from '../trust/trust-file.js';
 import { readTextIfPresent } from './text-file.js';
 
-export const MAX_TRUST_BYTES = 64 * 1024;
-const MAX_TOKEN_BYTES = 4 * 1024;
+const MAX_SETTING_BYTES = 16 * 1024;
 
 // Fixed, and writable only by an administrator: no variable may point a guard away from the managed copy.
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: '/Library/Application Support/toolvouch',
   win32: 'C:\\Program Files\\toolvouch',
 };
+
+export type RegistryLocation = { data: string } | { database: string };
 
 type Environment = Record<string, string | undefined>;
 
@@ -28,6 +31,7 @@ export class Home {
   readonly oauthFolder: string;
   /** Where `init` and `serve` keep the registry when no other place is named. */
   readonly registryFolder: string;
+  readonly registryFile: string;
   readonly #givenToken: string | undefined;
 
   constructor(
@@ -45,22 +49,42 @@ export class Home {
     this.spoolFolder = join(this.folder, 'spool');
     this.oauthFolder = join(this.folder, 'oauth');
     this.registryFolder = join(this.folder, 'registry');
+    this.registryFile = join(this.folder, 'registry-location');
     this.#givenToken = setting(environment.TOOLVOUCH_TOKEN);
   }
 
   /** The managed copy wins. If it is there and unreadable, that is an error and never a reason to use the user's. */
-  findTrust(): { path: string; text: string } | undefined {
+  findTrust(): { path: string; trust: Trust } | undefined {
     for (const path of [this.managedTrustFile, this.trustFile]) {
-      const text = readTextIfPresent(path, MAX_TRUST_BYTES);
-      if (text !== undefined) return { path, text };
+      const text = readTextIfPresent(path, MAX_TRUST_FILE_BYTES);
+      if (text !== undefined) return { path, trust: parseTrust(text, path) };
     }
     return undefined;
+  }
+
+  trust(): Trust {
+    const found = this.findTrust();
+    if (found) return found.trust;
+    throw new UsageError(
+      `This machine is not set up: there is no ${this.trustFile}. Run \`toolvouch join\` to use an organisation, or \`toolvouch init\` to create one.`,
+    );
+  }
+
+  /** Where `init` put the registry, if it ran in this home. */
+  findRegistryLocation(): RegistryLocation | undefined {
+    const text = readTextIfPresent(this.registryFile, MAX_SETTING_BYTES)?.trim();
+    if (text === undefined) return undefined;
+    if (/^postgres(ql)?:\/\/.*$/i.test(text)) return { database: text };
+    if (/^.+$/.test(text) && isAbsolute(text)) return { data: text };
+    throw new UsageError(
+      `${this.registryFile} must hold one line: the full path of a data folder, or a postgres:// URL.`,
+    );
   }
 
   /** Undefined on a host that has none, such as one that runs from an exported status. */
   findToken(): string | undefined {
     if (this.#givenToken !== undefined) return checkedToken(this.#givenToken, 'TOOLVOUCH_TOKEN');
-    const text = readTextIfPresent(this.tokenFile, MAX_TOKEN_BYTES);
+    const text = readTextIfPresent(this.tokenFile, MAX_SETTING_BYTES);
     return text === undefined ? undefined : checkedToken(text, this.tokenFile);
   }
 
@@ -68,7 +92,7 @@ export class Home {
     const token = this.findToken();
     if (token === undefined) {
       throw new UsageError(
-        `There is no token in ${this.tokenFile} or TOOLVOUCH_TOKEN. Ask an admin to run "toolvouch token create", then run the "toolvouch join" line that it prints.`,
+        `There is no token in ${this.tokenFile} or TOOLVOUCH_TOKEN. Ask an admin to run \`toolvouch token create\`, then run the \`toolvouch join\` line that it prints.`,
       );
     }
     return token;
