@@ -28,3 +28,6 @@ export const MAX_STATUS_APPROVALS = 2000;
 /** How many ended approvals a status keeps, so that a refusal can say why. */
 export const ENDED_APPROVALS_SERVED = 8;
 export const MAX_REPORTS_PER_COMMITMENT = 10_000;
+
+/** The longest that a registry serves one signed status. */
+export const STATUS_RENEWAL_MS = 5 * 60 * 1000;

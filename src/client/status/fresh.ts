@@ -1,0 +1,44 @@
+// For commands that sign or show: verified answers straight from the registry, never from the cache.
+import { parseSnapshot, type Digest, type Snapshot } from '../../snapshot/snapshot.js';
+import { withSeen } from '../../trust/memory.js';
+import { checkServerName } from '../../trust/names.js';
+import type { TrustedPolicy } from '../../trust/policy-chain.js';
+import { judge, type Verdict } from '../../trust/quorum.js';
+import type { LoggedApproval, VerifiedStatus } from '../../trust/verify-status.js';
+import type { Home } from '../home.js';
+import { fetchAndTake } from './intake.js';
+import { homeOf, OrganisationMemory } from './organisation-memory.js';
+import { RegistryLink } from './registry-link.js';
+import { ServerMemory } from './server-memory.js';
+
+export interface FreshStatus extends VerifiedStatus {
+  verdict: Verdict<LoggedApproval>;
+}
+
+export async function fetchStatus({ server, home }: { server: string; home?: string | Home }): Promise<FreshStatus> {
+  const { organisation, link } = open(home);
+  const memory = new ServerMemory(organisation, checkServerName(server));
+  const { status } = await fetchAndTake(memory, link);
+  const { policy } = status.policy;
+  const revocations = withSeen(status.revocations, memory.revocations, policy);
+  return { ...status, verdict: judge({ policy, server, approvals: status.approvals, revocations, now: new Date() }) };
+}
+
+/** The newest policy, even if it has expired or the log has forked: a new policy is the way out of both. */
+export async function fetchPolicy({ home }: { home?: string | Home } = {}): Promise<TrustedPolicy> {
+  const { organisation, link } = open(home);
+  organisation.read();
+  const known = organisation.policy?.policy.version ?? organisation.trust.minPolicyVersion - 1;
+  return organisation.learnPolicies(await link.policies(known));
+}
+
+export async function fetchSnapshot({ digest, home }: { digest: Digest; home?: string | Home }): Promise<{ bytes: Buffer; snapshot: Snapshot }> {
+  const bytes = await open(home).link.snapshot(digest);
+  return { bytes, snapshot: parseSnapshot(bytes) };
+}
+
+function open(given: string | Home | undefined): { organisation: OrganisationMemory; link: RegistryLink } {
+  const home = homeOf(given);
+  const organisation = new OrganisationMemory(home);
+  return { organisation, link: new RegistryLink(home, organisation.trust.registry) };
+}
