@@ -22,6 +22,7 @@ export interface SeenCheckpoint extends Checkpoint {
 
 export interface SeenRevocation {
   id: Digest;
+  server: string;
   digest: Digest | null;
   origin: string;
 }
@@ -63,13 +64,23 @@ export function checkNotBehind(position: Position, origin: string, seen: Seen): 
 export function checkNoneDropped(listed: readonly RevocationRef[], origin: string, seen: Seen): void {
   const ids = new Set(listed.map(({ id }) => id));
   if (seen.revocations.some((revocation) => revocation.origin === origin && !ids.has(revocation.id))) {
-    throw new Refusal('invalid', 'The status leaves out a revocation that this machine has seen. Tell your security team.');
+    throw new Refusal(
+      'invalid',
+      'The status leaves out a revocation that this machine has seen. Tell your security team.',
+    );
   }
 }
 
 /** A revocation once seen applies to every status, whether that lists it or not. */
-export function withSeen(listed: readonly RevocationRef[], seen: readonly SeenRevocation[], policy: Policy): RevocationRef[] {
+export function withSeen(
+  listed: readonly RevocationRef[],
+  seen: readonly SeenRevocation[],
+  policy: Policy,
+): RevocationRef[] {
   const ids = new Set(listed.map(({ id }) => id));
   const unlisted = seen.filter(({ id }) => !ids.has(id));
-  return [...listed, ...unlisted.map(({ id, digest, origin }) => ({ id, digest, former: origin !== policy.log.origin }))];
+  return [
+    ...listed,
+    ...unlisted.map(({ id, digest, origin }) => ({ id, digest, former: origin !== policy.log.origin })),
+  ];
 }

@@ -14,7 +14,10 @@ import { notify, print, printJson, printTable } from '../output.js';
 export default function status(command: Command): void {
   command
     .argument('<server>', "the server's name")
-    .option('--out <file>', 'save the status and the approved snapshots, for TOOLVOUCH_STATUS on another host')
+    .option(
+      '--out <file>',
+      'save the status and the approved snapshots, for TOOLVOUCH_STATUS on another host',
+    )
     .option('--json', 'print JSON')
     .action(async (server: string, { out, json }: { out?: string; json?: boolean }) => {
       const home = new Home();
@@ -25,14 +28,17 @@ export default function status(command: Command): void {
       if (json) printJson(summaryOf(fresh, expiresAt));
       else show(fresh, expiresAt);
       if (out !== undefined) notify(`Saved ${out}. On the other host, set TOOLVOUCH_STATUS to its path.`);
-      for (const warning of expiryWarnings(fresh.policy.policy, server, fresh.verdict.approved, now)) notify(warning);
+      for (const warning of expiryWarnings(fresh.policy.policy, server, fresh.verdict.approved, now))
+        notify(warning);
     });
 }
 
 async function save({ envelope, verdict }: FreshStatus, home: Home, path: string): Promise<void> {
   const policies = await new RegistryLink(home, home.trust().registry).policies(0);
   const digests = [...new Set(verdict.approved.map(({ digest }) => digest))];
-  const snapshots = await Promise.all(digests.map(async (digest) => (await fetchSnapshot({ digest, home })).bytes.toString()));
+  const snapshots = await Promise.all(
+    digests.map(async (digest) => (await fetchSnapshot({ digest, home })).bytes.toString()),
+  );
   const text = formatExport({ status: envelope, policies, snapshots });
   await writeFile(path, text).catch((error: unknown) => {
     throw new UsageError(`Cannot write ${path}: ${messageOf(error)}. Choose another place with --out.`);
@@ -53,12 +59,19 @@ function summaryOf(fresh: FreshStatus, expiresAt: Date): object {
     ended: verdict.ended,
     revoked: verdict.revoked,
     observing: verdict.observing,
-    revocations: fresh.revocations.map(({ id, digest, statement }) => ({ id, digest, signedAt: statement?.signedAt, reason: statement?.reason })),
+    revocations: fresh.revocations.map(({ id, digest, statement }) => ({
+      id,
+      digest,
+      signedAt: statement?.signedAt,
+      reason: statement?.reason,
+    })),
   };
 }
 
 function show({ server, policy, checkpoint, verdict, revocations }: FreshStatus, expiresAt: Date): void {
-  print(`Status of ${server}: policy ${policy.policy.version}, log size ${checkpoint.size}, valid until ${expiresAt.toISOString()}.`);
+  print(
+    `Status of ${server}: policy ${policy.policy.version}, log size ${checkpoint.size}, valid until ${expiresAt.toISOString()}.`,
+  );
   if (verdict.observing) print('Observe mode is on: guards refuse only what is revoked.');
   const rows = [
     ...[...verdict.approved, ...verdict.partial].map(({ digest, approvers, needed, expiresAt: end }) => [
@@ -72,6 +85,9 @@ function show({ server, policy, checkpoint, verdict, revocations }: FreshStatus,
   if (rows.length > 0) printTable(['DIGEST', 'STATE', 'APPROVERS', 'EXPIRES'], rows);
   else print(`Nothing is approved. File a request with \`toolvouch capture ${server}\`.`);
   for (const { digest, statement } of revocations) {
-    if (statement) print(`Revoked ${digest ?? 'the whole server'} at ${statement.signedAt}: ${revealLine(statement.reason)}`);
+    if (statement)
+      print(
+        `Revoked ${digest ?? 'the whole server'} at ${statement.signedAt}: ${revealLine(statement.reason)}`,
+      );
   }
 }

@@ -32,7 +32,9 @@ const exportShape: z.ZodMiniType<StatusExport> = z.object({
 export function formatExport(content: StatusExport): string {
   const text = `${JSON.stringify({ format: EXPORT_FORMAT, ...content })}\n`;
   if (Buffer.byteLength(text) <= MAX_EXPORT_BYTES) return text;
-  throw new UsageError(`The status and its snapshots are larger than ${MAX_EXPORT_BYTES / 2 ** 20} MiB. Revoke the digests that are no longer in use.`);
+  throw new UsageError(
+    `The status and its snapshots are larger than ${MAX_EXPORT_BYTES / 2 ** 20} MiB. Revoke the digests that are no longer in use.`,
+  );
 }
 
 /** Verifies the files in TOOLVOUCH_STATUS that are for this server. */
@@ -47,14 +49,20 @@ export async function takeExports(memory: ServerMemory): Promise<(Taken & { snap
     const status = verifyStatus(claimed, trusted, server);
     await memory.learnRevocations(status.revocations, status.checkpoint.origin);
     await organisation.learnCheckpoint(checkpointOf(status), trusted, undefined);
-    taken.push({ status, stored: storedForm(status, readPolicy(claimed.policy.envelope).version), snapshots });
+    taken.push({
+      status,
+      stored: storedForm(status, readPolicy(claimed.policy.envelope).version),
+      snapshots,
+    });
   }
   return taken;
 }
 
 function readExport(path: string): StatusExport {
   const fail = (): UsageError =>
-    new UsageError(`${path}, named in TOOLVOUCH_STATUS, is not an exported status. Write it again with \`toolvouch status SERVER --out FILE\`.`);
+    new UsageError(
+      `${path}, named in TOOLVOUCH_STATUS, is not an exported status. Write it again with \`toolvouch status SERVER --out FILE\`.`,
+    );
   const text = readText(path, MAX_EXPORT_BYTES);
   try {
     return conform(exportShape, JSON.parse(text), fail);

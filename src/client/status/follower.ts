@@ -85,8 +85,12 @@ export class Follower {
   #explain(exportFailure: Refusal | undefined): Refusal {
     const own = this.#chosen instanceof Refusal ? this.#chosen : undefined;
     const causes = [exportFailure, own, this.#failure].filter((cause) => cause !== undefined);
-    const decisive = causes.find(({ code }) => code === 'forked') ?? causes.find(({ code }) => code !== 'stale');
-    const messages = [`There is no fresh status of ${this.server}.`, ...new Set(causes.map(({ message }) => message))];
+    const decisive =
+      causes.find(({ code }) => code === 'forked') ?? causes.find(({ code }) => code !== 'stale');
+    const messages = [
+      `There is no fresh status of ${this.server}.`,
+      ...new Set(causes.map(({ message }) => message)),
+    ];
     return decisive ?? new Refusal('stale', messages.join(' '), { cause: this.#failure });
   }
 
@@ -119,7 +123,12 @@ export class Follower {
   #applyRevocations(claimed: ClaimedStatus): void {
     const { memory } = this.holdings;
     const policy = memory.organisation.policy?.policy;
-    if (!policy || claimed.revocations.length === 0 || !claimed.checkpoint.startsWith(`${policy.log.origin}\n`)) return;
+    if (
+      !policy ||
+      claimed.revocations.length === 0 ||
+      !claimed.checkpoint.startsWith(`${policy.log.origin}\n`)
+    )
+      return;
     try {
       void memory.learnRevocations(revocationsIn(claimed, policy, this.server), policy.log.origin);
     } catch {
@@ -133,7 +142,7 @@ export class Follower {
     this.#draining = true;
     await nextTurn();
     const { memory } = this.holdings;
-    for (let claimed; (claimed = this.#pushed); ) {
+    for (let claimed; (claimed = this.#pushed);) {
       this.#pushed = undefined;
       const status = claimed;
       await this.#take(Promise.resolve().then(() => takeStatus(status, memory.read(), memory, this.link)));
@@ -180,7 +189,8 @@ export function asRefusal(error: unknown): Refusal {
 
 function warnOnce(warnings: string[]): void {
   for (const warning of warnings) {
-    if (!warned.has(warning)) process.emitWarning(warning, { type: 'ToolvouchWarning', code: 'TOOLVOUCH_EXPIRY' });
+    if (!warned.has(warning))
+      process.emitWarning(warning, { type: 'ToolvouchWarning', code: 'TOOLVOUCH_EXPIRY' });
     warned.add(warning);
   }
 }

@@ -1,27 +1,37 @@
 // For commands that sign or show: verified answers straight from the registry, never from the cache.
 import { parseSnapshot, type Digest, type Snapshot } from '../../snapshot/snapshot.js';
-import { withSeen } from '../../trust/memory.js';
+import { withSeen, type SeenCheckpoint, type SeenRevocation } from '../../trust/memory.js';
 import { checkServerName } from '../../trust/names.js';
 import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { judge, type Verdict } from '../../trust/quorum.js';
+import type { Logged } from '../../trust/verify-bundle.js';
 import type { LoggedApproval, VerifiedStatus } from '../../trust/verify-status.js';
 import type { Home } from '../home.js';
 import { fetchAndTake } from './intake.js';
 import { homeOf, OrganisationMemory } from './organisation-memory.js';
 import { RegistryLink } from './registry-link.js';
-import { ServerMemory } from './server-memory.js';
+import { allRevocations, ServerMemory } from './server-memory.js';
 
 export interface FreshStatus extends VerifiedStatus {
   verdict: Verdict<LoggedApproval>;
 }
 
-export async function fetchStatus({ server, home }: { server: string; home?: string | Home }): Promise<FreshStatus> {
+export async function fetchStatus({
+  server,
+  home,
+}: {
+  server: string;
+  home?: string | Home;
+}): Promise<FreshStatus> {
   const { organisation, link } = open(home);
   const memory = new ServerMemory(organisation, checkServerName(server));
   const { status } = await fetchAndTake(memory, link);
   const { policy } = status.policy;
   const revocations = withSeen(status.revocations, memory.revocations, policy);
-  return { ...status, verdict: judge({ policy, server, approvals: status.approvals, revocations, now: new Date() }) };
+  return {
+    ...status,
+    verdict: judge({ policy, server, approvals: status.approvals, revocations, now: new Date() }),
+  };
 }
 
 /** The newest policy, even if it has expired or the log has forked: a new policy is the way out of both. */
@@ -32,9 +42,50 @@ export async function fetchPolicy({ home }: { home?: string | Home } = {}): Prom
   return organisation.learnPolicies(await link.policies(known));
 }
 
-export async function fetchSnapshot({ digest, home }: { digest: Digest; home?: string | Home }): Promise<{ bytes: Buffer; snapshot: Snapshot }> {
+export async function fetchSnapshot({
+  digest,
+  home,
+}: {
+  digest: Digest;
+  home?: string | Home;
+}): Promise<{ bytes: Buffer; snapshot: Snapshot }> {
   const bytes = await open(home).link.snapshot(digest);
   return { bytes, snapshot: parseSnapshot(bytes) };
+}
+
+/** Proves that a bundle's checkpoint is part of the history that this home has seen. A fork leaves evidence. */
+export async function confirmLogged({
+  logged,
+  policy,
+  home,
+}: {
+  logged: Logged;
+  policy: TrustedPolicy;
+  home?: string | Home;
+}): Promise<void> {
+  const { organisation, link } = open(home);
+  organisation.read();
+  organisation.checkNoFork(policy);
+  await organisation.learnCheckpoint(
+    { ...logged.checkpoint, note: logged.note, issuedAt: Date.now() },
+    policy,
+    link,
+  );
+}
+
+/** What this home has seen of any log and server, for a policy that starts a new log. It asks no registry. */
+export function recall({ home }: { home?: string | Home } = {}): {
+  policy: TrustedPolicy | undefined;
+  checkpoints: SeenCheckpoint[];
+  revocations: SeenRevocation[];
+} {
+  const { organisation } = open(home);
+  organisation.read();
+  return {
+    policy: organisation.policy,
+    checkpoints: organisation.checkpoints,
+    revocations: allRevocations(organisation),
+  };
 }
 
 function open(given: string | Home | undefined): { organisation: OrganisationMemory; link: RegistryLink } {

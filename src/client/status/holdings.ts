@@ -4,7 +4,12 @@ import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { judge, type Verdict } from '../../trust/quorum.js';
 import { Refusal } from '../../trust/refusal.js';
 import { readStatus } from '../../trust/status.js';
-import { checkFresh, verifyStatus, type LoggedApproval, type VerifiedStatus } from '../../trust/verify-status.js';
+import {
+  checkFresh,
+  verifyStatus,
+  type LoggedApproval,
+  type VerifiedStatus,
+} from '../../trust/verify-status.js';
 import type { Taken } from './intake.js';
 import type { ServerMemory, StoredStatus } from './server-memory.js';
 

@@ -1,6 +1,12 @@
 // How a status from the registry becomes memory: one function that names each check.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Behind, checkNoneDropped, checkNotBehind, type Seen, type SeenCheckpoint } from '../../trust/memory.js';
+import {
+  Behind,
+  checkNoneDropped,
+  checkNotBehind,
+  type Seen,
+  type SeenCheckpoint,
+} from '../../trust/memory.js';
 import { readPolicy } from '../../trust/policy.js';
 import { readStatus, type ClaimedStatus } from '../../trust/status.js';
 import { checkFresh, verifyStatus, type VerifiedStatus } from '../../trust/verify-status.js';
@@ -14,7 +20,12 @@ export interface Taken {
 }
 
 /** `seen` must have been read before the status was asked for: what another process learns later may rightly be newer. */
-export async function takeStatus(claimed: ClaimedStatus, seen: Seen, memory: ServerMemory, link: RegistryLink): Promise<Taken> {
+export async function takeStatus(
+  claimed: ClaimedStatus,
+  seen: Seen,
+  memory: ServerMemory,
+  link: RegistryLink,
+): Promise<Taken> {
   const { organisation, server } = memory;
   const policyVersion = readPolicy(claimed.policy.envelope).version;
   const trusted = await organisation.learnPolicy(claimed.policy.envelope, policyVersion, link);
@@ -25,15 +36,19 @@ export async function takeStatus(claimed: ClaimedStatus, seen: Seen, memory: Ser
 
   await memory.learnRevocations(status.revocations, origin);
   organisation.checkNoFork(trusted);
+  checkFresh(status, new Date(), false);
   checkNotBehind(stored, origin, seen);
   await organisation.learnCheckpoint(checkpointOf(status), trusted, link);
   checkNoneDropped(status.revocations, origin, seen);
-  checkFresh(status, new Date(), false);
   await memory.learnStatus(stored);
   return { stored, status };
 }
 
-export async function fetchAndTake(memory: ServerMemory, link: RegistryLink, background = false): Promise<Taken> {
+export async function fetchAndTake(
+  memory: ServerMemory,
+  link: RegistryLink,
+  background = false,
+): Promise<Taken> {
   for (let attempt = 1; ; attempt++) {
     const seen = memory.read();
     try {
@@ -45,7 +60,10 @@ export async function fetchAndTake(memory: ServerMemory, link: RegistryLink, bac
   }
 }
 
-export function storedForm({ envelope, checkpoint, issuedAt }: VerifiedStatus, policyVersion: number): StoredStatus {
+export function storedForm(
+  { envelope, checkpoint, issuedAt }: VerifiedStatus,
+  policyVersion: number,
+): StoredStatus {
   return { policyVersion, size: checkpoint.size, issuedAt: issuedAt.getTime(), envelope };
 }
 

@@ -82,18 +82,31 @@ export class OrganisationMemory {
   }
 
   /** Proves the checkpoint consistent with those remembered. With no link, it can compare only one of the same size. */
-  async learnCheckpoint(latest: SeenCheckpoint, trusted: TrustedPolicy, link: RegistryLink | undefined): Promise<void> {
-    const others = this.checkpoints.filter(({ origin, size }) => origin === latest.origin && (link ?? size === latest.size));
+  async learnCheckpoint(
+    latest: SeenCheckpoint,
+    trusted: TrustedPolicy,
+    link: RegistryLink | undefined,
+  ): Promise<void> {
+    const others = this.checkpoints.filter(
+      ({ origin, size }) => origin === latest.origin && (link ?? size === latest.size),
+    );
     for (const other of others) {
       const [earlier, later] = other.size <= latest.size ? [other, latest] : [latest, other];
-      const consistency = earlier.size === later.size ? undefined : await link?.consistency(earlier.size, later.size);
+      const consistency =
+        earlier.size === later.size ? undefined : await link?.consistency(earlier.size, later.size);
       const outcome = compareCheckpoints(earlier, later, consistency);
       if (outcome === 'unproven') {
-        throw new Refusal('invalid', 'The registry did not prove that its log extends the one that this machine has seen. Tell your security team.');
+        throw new Refusal(
+          'invalid',
+          'The registry did not prove that its log extends the one that this machine has seen. Tell your security team.',
+        );
       }
       if (outcome === 'forked') {
         const { origin, key: logKey } = trusted.policy.log;
-        await this.#forks.put({ format: FORK_FORMAT, origin, logKey, earlier: earlier.note, later: later.note, consistency }, () => false);
+        await this.#forks.put(
+          { format: FORK_FORMAT, origin, logKey, earlier: earlier.note, later: later.note, consistency },
+          () => false,
+        );
         this.checkNoFork(trusted);
       }
     }

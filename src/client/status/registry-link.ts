@@ -57,7 +57,11 @@ export class RegistryLink {
 function failureOf(cause: unknown, url: string): Refusal {
   const registry = `The registry at ${url}`;
   if (cause instanceof Refusal) {
-    return new Refusal('invalid', `${registry} sent something other than what was asked for. Tell your security team.`, { cause });
+    return new Refusal(
+      'invalid',
+      `${registry} sent something other than what was asked for. Tell your security team.`,
+      { cause },
+    );
   }
   const status = cause instanceof RegistryError ? cause.status : 0;
   const fault =

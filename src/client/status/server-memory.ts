@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Envelope } from '../../trust/envelope.js';
 import { comparePositions, type Position, type Seen, type SeenRevocation } from '../../trust/memory.js';
 import type { RevocationRef } from '../../trust/revocation.js';
-import { fileNameFor } from './cache-files.js';
+import { fileNameFor, listFolder } from './cache-files.js';
 import type { OrganisationMemory } from './organisation-memory.js';
 import { Shelf } from './shelf.js';
 
@@ -48,19 +48,39 @@ export class ServerMemory {
   }
 
   async learnRevocations(listed: readonly RevocationRef[], origin: string): Promise<void> {
-    const all = distinct([...this.revocations, ...listed.map(({ id, digest }) => ({ id, digest, origin }))]);
+    const all = distinct([
+      ...this.revocations,
+      ...listed.map(({ id, digest }) => ({ id, server: this.server, digest, origin })),
+    ]);
     if (all.length > 0) await this.#revocations.put(all, () => true);
   }
 
   /** `status` itself is kept, and not a copy, unless a newer one is known. */
   learnStatus(status: StoredStatus): Promise<void> {
-    const newest = this.statuses.reduce((best, other) => (comparePositions(other, best) > 0 ? other : best), status);
+    const newest = this.statuses.reduce(
+      (best, other) => (comparePositions(other, best) > 0 ? other : best),
+      status,
+    );
     return this.#statuses.put(newest, () => true);
   }
 }
 
+/** Of every server. */
+export function allRevocations(organisation: OrganisationMemory): SeenRevocation[] {
+  const folder = join(organisation.folder, 'revocations');
+  return distinct(
+    listFolder(folder).flatMap((name) => {
+      const shelf = new Shelf<SeenRevocation[]>(join(folder, name));
+      shelf.read();
+      return shelf.records.flat();
+    }),
+  );
+}
+
 /** In one order, so that processes that know the same revocations write the same file. */
 function distinct(revocations: SeenRevocation[]): SeenRevocation[] {
-  const byKey = new Map(revocations.map((revocation) => [`${revocation.id} ${revocation.origin}`, revocation]));
+  const byKey = new Map(
+    revocations.map((revocation) => [`${revocation.id} ${revocation.origin}`, revocation]),
+  );
   return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, revocation]) => revocation);
 }

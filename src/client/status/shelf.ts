@@ -43,7 +43,9 @@ export class Shelf<Stored> {
   async put(record: Stored, replaces: (other: Stored) => boolean): Promise<void> {
     const text = JSON.stringify(record);
     const name = nameOf(text);
-    const replaced = [...this.#records].filter(([key, other]) => key !== name && replaces(other)).map(([key]) => key);
+    const replaced = [...this.#records]
+      .filter(([key, other]) => key !== name && replaces(other))
+      .map(([key]) => key);
     const known = this.#records.has(name);
     if (known && replaced.length === 0) return;
     if (!known) this.#records.set(name, record);

@@ -25,7 +25,9 @@ export class Snapshots {
   /** Loads these and forgets the rest. It never rejects: one that fails stays absent. */
   async keep(wanted: readonly Digest[]): Promise<void> {
     for (const digest of this.#parsed.keys()) if (!wanted.includes(digest)) this.#parsed.delete(digest);
-    await Promise.all(wanted.filter((digest) => !this.#parsed.has(digest)).map((digest) => this.#loadOnce(digest, wanted)));
+    await Promise.all(
+      wanted.filter((digest) => !this.#parsed.has(digest)).map((digest) => this.#loadOnce(digest, wanted)),
+    );
   }
 
   #loadOnce(digest: Digest, wanted: readonly Digest[]): Promise<void> {
@@ -41,7 +43,9 @@ export class Snapshots {
 
   async #load(digest: Digest, wanted: readonly Digest[]): Promise<void> {
     const path = join(this.#folder, fileOf(digest));
-    const exported = this.follower.holdings.exports.flatMap(({ snapshots }) => snapshots.map((text) => Buffer.from(text)));
+    const exported = this.follower.holdings.exports.flatMap(({ snapshots }) =>
+      snapshots.map((text) => Buffer.from(text)),
+    );
     const local = [readCached(path), ...exported].find((bytes) => bytes && digestOf(bytes) === digest);
     const bytes = local ?? (await this.follower.link.snapshot(digest));
     this.#parsed.set(digest, parseSnapshot(bytes));

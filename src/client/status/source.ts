@@ -53,17 +53,25 @@ class FollowedStanding implements StandingSource {
     const { follower, snapshots } = this.#open();
     const held = await follower.load();
     const canServe = held.verdict.approved.some(({ digest }) => snapshots.get(digest));
-    await waitFor(this.#snapshotsLoaded, canServe || held.verdict.approved.length === 0 ? CONFIRM_WAIT_MS : MAX_TIMER_MS);
+    await waitFor(
+      this.#snapshotsLoaded,
+      canServe || held.verdict.approved.length === 0 ? CONFIRM_WAIT_MS : MAX_TIMER_MS,
+    );
     this.#publish(snapshots, follower.current(), true);
     const standing = this.current();
     if (standing) return standing;
-    throw snapshots.failure ?? new Refusal('stale', `The status of ${this.server} changed while it was read. Try again.`);
+    throw (
+      snapshots.failure ??
+      new Refusal('stale', `The status of ${this.server} changed while it was read. Try again.`)
+    );
   }
 
   #open(): { follower: Follower; snapshots: Snapshots } {
     if (this.#parts) return this.#parts;
     try {
-      const follower: Follower = new Follower(this.home, this.server, () => this.#update(follower, snapshots));
+      const follower: Follower = new Follower(this.home, this.server, () =>
+        this.#update(follower, snapshots),
+      );
       const snapshots = new Snapshots(follower);
       return (this.#parts = { follower, snapshots });
     } catch (error) {
@@ -86,7 +94,9 @@ class FollowedStanding implements StandingSource {
 
   #publish(snapshots: Snapshots, held: Held | undefined, waited: boolean): void {
     // A first standing waits for its snapshots. Without one of them an honest server would look changed.
-    const ready = held && (waited || this.#standing !== undefined || digestsOf(held).every((digest) => snapshots.get(digest)));
+    const ready =
+      held &&
+      (waited || this.#standing !== undefined || digestsOf(held).every((digest) => snapshots.get(digest)));
     const standing = ready ? standingOf(held, snapshots) : undefined;
     if (this.#closed || outline(standing) === outline(this.#standing)) return;
     this.#standing = standing;
@@ -112,6 +122,15 @@ function standingOf({ verdict }: Held, snapshots: Snapshots): Standing | undefin
 
 /** Equal for standings of equal content. A digest stands for its snapshot. */
 function outline(standing: Standing | undefined): string {
-  const brief = <Part extends { snapshot?: unknown }>(part: Part): object => ({ ...part, snapshot: !!part.snapshot });
-  return standing ? JSON.stringify({ ...standing, approved: standing.approved.map(brief), ended: standing.ended.map(brief) }) : '';
+  const brief = <Part extends { snapshot?: unknown }>(part: Part): object => ({
+    ...part,
+    snapshot: !!part.snapshot,
+  });
+  return standing
+    ? JSON.stringify({
+        ...standing,
+        approved: standing.approved.map(brief),
+        ended: standing.ended.map(brief),
+      })
+    : '';
 }

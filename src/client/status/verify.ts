@@ -40,7 +40,11 @@ export async function verify({ server, digest, home }: VerifyOptions): Promise<V
   }
   const known = follower.overdue ? undefined : approvalIn(follower.current(), digest);
   if (known) return known;
-  if (!isDigest(digest)) throw new Refusal('invalid', 'A digest is `sha256:` and 64 lower-case hex digits. Take it from `capture`.');
+  if (!isDigest(digest))
+    throw new Refusal(
+      'invalid',
+      'A digest is `sha256:` and 64 lower-case hex digits. Take it from `capture`.',
+    );
   const held = await follower.load();
   return approvalIn(held, digest) ?? refuse(held, digest);
 }
@@ -83,12 +87,23 @@ function refuse({ status: { server }, verdict }: Held, digest: Digest): never {
   const subject = `${server} ${digest}`;
   const ended = verdict.ended.find((it) => it.digest === digest)?.code;
   if (ended === 'expired') {
-    throw new Refusal('expired', `The approval of ${subject} has expired. An approver can sign it again with \`toolvouch approve\`.`);
+    throw new Refusal(
+      'expired',
+      `The approval of ${subject} has expired. An approver can sign it again with \`toolvouch approve\`.`,
+    );
   }
   if (ended === 'revoked' || verdict.revoked) {
-    throw new Refusal('revoked', `The approval of ${subject} was revoked. See why with \`toolvouch status ${server}\`.`);
+    throw new Refusal(
+      'revoked',
+      `The approval of ${subject} was revoked. See why with \`toolvouch status ${server}\`.`,
+    );
   }
   const partial = verdict.partial.find((it) => it.digest === digest);
-  const progress = partial ? `has ${partial.approvers.length} of the ${partial.needed} approvals that it needs` : 'is not approved';
-  throw new Refusal('unapproved', `${subject} ${progress}. An approver can review it with \`toolvouch diff ${subject}\`.`);
+  const progress = partial
+    ? `has ${partial.approvers.length} of the ${partial.needed} approvals that it needs`
+    : 'is not approved';
+  throw new Refusal(
+    'unapproved',
+    `${subject} ${progress}. An approver can review it with \`toolvouch diff ${subject}\`.`,
+  );
 }
