@@ -18,6 +18,7 @@ const LOG_IN = 'Run `toolvouch login` with the same --url.';
 
 /** Gets a new token in the cheapest way that works. Under a lock, so that many processes share one refresh or sign-in. */
 export class Renewal {
+  private readonly createdAt = Date.now();
   private lastSignIn: { at: number; scope: string; error?: unknown } | undefined;
 
   constructor(
@@ -28,7 +29,7 @@ export class Renewal {
   ) {}
 
   run({ rejected, challenge, isRequested }: RenewalRequest): Promise<Grant> {
-    const startedAt = Date.now();
+    const recently = Math.max(this.createdAt, Date.now() - SIGN_IN_PAUSE_MS);
     return whileLocked(this.file, this.abandoned, async () => {
       const { grant, failedAt = 0 } = readSaved(this.file);
       if (challenge && isRequested) return this.signIn(challenge, undefined);
@@ -37,7 +38,7 @@ export class Renewal {
       const refreshed = grant && !challenge?.wantsScope ? await this.refresh(grant) : undefined;
       if (refreshed) return refreshed;
       if (!challenge) throw signInError(`the saved sign-in has ended. ${LOG_IN}`);
-      if (failedAt >= startedAt) throw signInError(`it was not completed. ${LOG_IN}`);
+      if (failedAt >= recently) throw signInError(`it was not completed. ${LOG_IN}`);
       return this.signIn(challenge, readSaved(this.file).grant);
     });
   }
