@@ -1,6 +1,6 @@
 export const DEFAULT_TIMEOUT_MS = 30_000;
-/** A JSON answer, or one event of a stream. */
-export const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
+/** A JSON answer, or one event of a stream: room for the largest status in base64. */
+export const MAX_ANSWER_BYTES = 48 * 1024 * 1024;
 export const MAX_ERROR_BYTES = 16 * 1024;
 export const HEARTBEAT_MS = 15_000;
 /** A stream that misses two heartbeats is broken. */

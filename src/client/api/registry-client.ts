@@ -1,10 +1,11 @@
 // The registry's HTTP API, one method a route. It verifies nothing that is signed: that is the job of `trust`.
+import type { Consistency } from '../../log/prove.js';
 import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { digestOf, type Digest } from '../../snapshot/snapshot.js';
 import { Refusal } from '../../trust/refusal.js';
 import { Endpoint, malformedAnswer, parseAnswer, type Call, type CallOptions } from './endpoint.js';
 import { everyItem } from './pages.js';
-import { asHashes, asStatusUpdate, followStatuses, type WatchOptions } from './status-stream.js';
+import { followStatuses, type WatchOptions } from './status-stream.js';
 import type {
   ApprovalQuery,
   ApprovalSummary,
@@ -15,11 +16,12 @@ import type {
   LoggedEntry,
   Page,
   PageQuery,
+  ProvedEntry,
   RequestQuery,
   RequestSource,
   RequestSummary,
   ServerSummary,
-  StatusUpdate,
+  StoredEntry,
   TokenRequest,
   TokenSummary,
 } from './types.js';
@@ -33,29 +35,20 @@ export class RegistryClient {
     this.#endpoint = new Endpoint(url, token);
   }
 
-  async status(
-    server: string,
-    { since, ...options }: CallOptions & { since?: number } = {},
-  ): Promise<StatusUpdate> {
-    return asStatusUpdate(
-      await this.call('GET', `/v1/statuses/${segment(server)}`, { ...options, query: { since } }),
-    );
+  status(server: string, options?: CallOptions): Promise<unknown> {
+    return this.call('GET', `/v1/servers/${segment(server)}/status`, options);
   }
 
-  watch(server: string, options: WatchOptions, onUpdate: (update: StatusUpdate) => void): Promise<void> {
-    return followStatuses(this.#endpoint, `/v1/statuses/${segment(server)}/stream`, options, onUpdate);
+  watch(server: string, options: WatchOptions, onStatus: (status: unknown) => void): Promise<void> {
+    return followStatuses(this.#endpoint, `/v1/servers/${segment(server)}/status/stream`, options, onStatus);
   }
 
-  async exportedStatus(server: string, options?: CallOptions): Promise<unknown> {
-    return (await this.call<{ status: unknown }>('GET', `/v1/statuses/${segment(server)}/export`, options))
-      .status;
-  }
-
-  async consistency(from: number, to: number, options?: CallOptions): Promise<string[]> {
+  async consistency(from: number, to: number, options?: CallOptions): Promise<Consistency> {
     const call = { ...options, query: { from, to } };
-    return asHashes(
-      (await this.call<{ consistency: unknown }>('GET', '/v1/log/consistency', call)).consistency,
-    );
+    const { root, proof } = await this.call<Record<string, unknown>>('GET', '/v1/log/consistency', call);
+    if (typeof root === 'string' && Array.isArray(proof) && proof.every((hash) => typeof hash === 'string'))
+      return { root, proof };
+    throw malformedAnswer();
   }
 
   /** The signed policies whose version is above `after`, oldest first. */
@@ -84,7 +77,7 @@ export class RegistryClient {
     options?: CallOptions,
   ): Promise<FiledRequest> {
     const call = { ...options, query: { source }, bytes, repeatable: true };
-    return this.call('POST', `/v1/requests/${segment(server)}`, call);
+    return this.call('POST', `/v1/servers/${segment(server)}/requests`, call);
   }
 
   /** Where a reviewer sees the request. */
@@ -114,13 +107,13 @@ export class RegistryClient {
     return checkpoint;
   }
 
-  entry(index: number, options?: CallOptions): Promise<LoggedEntry> {
+  entry(index: number, options?: CallOptions): Promise<ProvedEntry> {
     return this.call('GET', `/v1/log/entries/${index}`, options);
   }
 
   /** May give fewer than `limit`, and gives none past the end. */
-  async entries(start: number, limit?: number, options?: CallOptions): Promise<LoggedEntry[]> {
-    return (await this.#page<LoggedEntry>('/v1/log/entries', { start, limit }, options)).items;
+  async entries(start: number, limit?: number, options?: CallOptions): Promise<StoredEntry[]> {
+    return (await this.#page<StoredEntry>('/v1/log/entries', { start, limit }, options)).items;
   }
 
   submit(bundle: unknown, options?: CallOptions): Promise<LoggedEntry> {
@@ -129,6 +122,19 @@ export class RegistryClient {
 
   publishPolicy(policy: unknown, options?: CallOptions): Promise<LoggedEntry> {
     return this.call('POST', '/v1/policies', { ...options, json: policy, repeatable: true });
+  }
+
+  /** The public half of a new log key, which takes over when a policy names it. */
+  async createLogKey(options?: CallOptions): Promise<string> {
+    const { publicKey } = await this.call<{ publicKey: unknown }>('POST', '/v1/log/keys', options);
+    if (typeof publicKey !== 'string') throw malformedAnswer();
+    return publicKey;
+  }
+
+  async dropRequestsOf(tokenId: string, options?: CallOptions): Promise<number> {
+    return (
+      await this.call<{ dropped: number }>('DELETE', `/v1/tokens/${segment(tokenId)}/requests`, options)
+    ).dropped;
   }
 
   me(options?: CallOptions): Promise<TokenSummary> {

@@ -1,32 +1,32 @@
 import { createParser } from 'eventsource-parser';
 import { mediaTypeOf } from '../../mcp/http/body.js';
-import type { JsonObject } from '../../snapshot/json.js';
 import { Deadline } from './deadline.js';
 import { malformedAnswer, parseAnswer, type Endpoint } from './endpoint.js';
 import { FIRST_EVENT_MS, MAX_ANSWER_BYTES, MAX_SILENCE_MS } from './limits.js';
 import { RegistryError } from './registry-error.js';
-import type { StatusUpdate } from './types.js';
 
 export interface WatchOptions {
-  /** The size of the newest checkpoint that the caller holds. */
-  since?: number;
   signal?: AbortSignal;
+  onHeartbeat?: () => void;
 }
 
 /** Follows one stream, which never keeps the process alive. It resolves only when `signal` aborts. */
 export async function followStatuses(
   endpoint: Endpoint,
   path: string,
-  { since, signal }: WatchOptions,
-  onUpdate: (update: StatusUpdate) => void,
+  { signal, onHeartbeat }: WatchOptions,
+  onStatus: (status: unknown) => void,
 ): Promise<void> {
   const silence = new Deadline(FIRST_EVENT_MS, signal);
   const parser = createParser({
     maxBufferSize: MAX_ANSWER_BYTES,
-    onComment: () => silence.restart(MAX_SILENCE_MS),
+    onComment() {
+      silence.restart(MAX_SILENCE_MS);
+      onHeartbeat?.();
+    },
     onEvent({ event, data }) {
       silence.restart(MAX_SILENCE_MS);
-      if (event === 'status') onUpdate(asStatusUpdate(parseAnswer(data)));
+      if (event === 'status') onStatus(parseAnswer(data));
     },
     onError() {
       throw malformedAnswer();
@@ -34,7 +34,6 @@ export async function followStatuses(
   });
   try {
     const response = await endpoint.open('GET', path, {
-      query: { since },
       signal: silence.signal,
       background: true,
     });
@@ -55,16 +54,6 @@ export async function followStatuses(
   } finally {
     silence.release();
   }
-}
-
-export function asStatusUpdate({ status, from, consistency }: JsonObject): StatusUpdate {
-  if (typeof from !== 'number') throw malformedAnswer();
-  return { status, from, consistency: asHashes(consistency) };
-}
-
-export function asHashes(value: unknown): string[] {
-  if (Array.isArray(value) && value.every((hash) => typeof hash === 'string')) return value;
-  throw malformedAnswer();
 }
 
 function brokenStream(): RegistryError {

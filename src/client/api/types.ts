@@ -5,7 +5,7 @@ import type { Terms } from '../../snapshot/terms.js';
 export const ROLES = ['agent', 'approver', 'auditor', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
-export const ENTRY_KINDS = ['policy', 'approval', 'rejection', 'revocation'] as const;
+export const ENTRY_KINDS = ['policy', 'approval', 'rejection', 'revocation', 'usage'] as const;
 export type EntryKind = (typeof ENTRY_KINDS)[number];
 
 export const REQUEST_SOURCES = ['capture', 'guard'] as const;
@@ -50,14 +50,6 @@ export interface HistoryQuery extends SubjectQuery {
   kind?: EntryKind;
 }
 
-export interface StatusUpdate {
-  status: unknown;
-  /** The size of the log that `consistency` starts from. */
-  from: number;
-  /** Base64 hashes that prove the status's checkpoint to extend the log of size `from`. */
-  consistency: string[];
-}
-
 export interface FiledRequest {
   server: string;
   digest: Digest;
@@ -71,6 +63,10 @@ export interface RequestSummary extends FiledRequest {
   count: number;
   firstSeenAt: string;
   lastSeenAt: string;
+  /** Who has approved it so far, under the terms that most of them chose. */
+  approvers: string[];
+  /** How many approvers the policy asks for. Null when it lets nobody approve the server. */
+  quorum: number | null;
 }
 
 /** The standing approvals of one digest under one set of terms. */
@@ -98,7 +94,7 @@ export interface ServerSummary {
 export interface EntrySummary {
   index: number;
   kind: EntryKind;
-  /** Null for a policy. */
+  /** Null unless it is a decision. */
   server: string | null;
   digest: Digest | null;
   signer: string;
@@ -106,11 +102,25 @@ export interface EntrySummary {
   loggedAt: string;
 }
 
+export interface StoredEntry {
+  index: number;
+  kind: EntryKind;
+  /** In seconds. */
+  integratedTime: number;
+  entry: unknown;
+}
+
 export interface LoggedEntry {
   index: number;
   kind: EntryKind;
-  /** With its inclusion proof. */
+  /** A decision's Sigstore bundle, with its inclusion proof. Null for the other kinds. */
   bundle: unknown;
+}
+
+export interface ProvedEntry extends StoredEntry, LoggedEntry {
+  /** A signed note. */
+  checkpoint: string;
+  proof: string[];
 }
 
 export interface TokenRequest {
