@@ -1,2 +1,8 @@
+import { join } from 'node:path';
+
 /** Where a registry is kept: a folder that holds a SQLite file, or a PostgreSQL URL. */
 export type Location = { data: string; database?: undefined } | { database: string; data?: undefined };
+
+export function sqliteFile(folder: string): string {
+  return join(folder, 'registry.db');
+}

@@ -1,0 +1,9 @@
+import type { Migration } from '../migration.js';
+import { log } from './log.js';
+import { requests } from './requests.js';
+import { state } from './state.js';
+import { tokens } from './tokens.js';
+
+export const first: Migration = async (db, types) => {
+  for (const subject of [state, log, tokens, requests]) await subject(db, types);
+};

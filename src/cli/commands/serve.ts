@@ -1,0 +1,74 @@
+import { isIPv6, type AddressInfo } from 'node:net';
+import closeWithGrace from 'close-with-grace';
+import type { Command } from 'commander';
+import type { FastifyInstance } from 'fastify';
+import { isLoopback } from '../../mcp/http/loopback.js';
+import { buildApp } from '../../registry/app.js';
+import { Registry } from '../../registry/registry.js';
+import { UsageError } from '../../trust/errors.js';
+import { print } from '../output.js';
+import {
+  addLocationOptions,
+  DEFAULT_HOST,
+  DEFAULT_PORT,
+  locationOf,
+  type LocationOptions,
+} from '../registry-location.js';
+
+const SHUTDOWN_MS = 10_000;
+
+interface Options extends LocationOptions {
+  host: string;
+  port: string;
+  behindProxy?: boolean;
+}
+
+export default function serve(command: Command): void {
+  addLocationOptions(command)
+    .option('--host <host>', 'the address to listen on', DEFAULT_HOST)
+    .option('--port <number>', 'the port to listen on; 0 picks a free one', String(DEFAULT_PORT))
+    .option('--behind-proxy', 'a proxy in front ends TLS, so plain HTTP may be served beyond loopback')
+    .action(async (options: Options) => {
+      const port = portOf(options.port);
+      const hostname = hostnameOf(options.host);
+      if (!isLoopback(hostname) && !options.behindProxy) {
+        throw new UsageError(
+          `Tokens would reach ${hostname} over plain HTTP. Put a TLS proxy in front, and add --behind-proxy.`,
+        );
+      }
+      const registry = await Registry.open(locationOf(options));
+      const app = await buildApp(registry, { logger: { stream: process.stderr } });
+      await listen(app, hostname, port);
+      closeWithGrace({ delay: SHUTDOWN_MS, logger: app.log }, async ({ err, signal }) => {
+        if (err) app.log.error({ stack: err.stack }, 'stopping after an error');
+        else app.log.info({ signal }, 'stopping');
+        await app.close();
+      });
+      print(`Registry listening on http://${hostname}:${(app.server.address() as AddressInfo).port}`);
+    });
+}
+
+function portOf(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new UsageError('--port must be a number from 0 to 65535.');
+}
+
+function hostnameOf(host: string): string {
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}:1/`;
+  if (URL.canParse(url) && new URL(url).port === '1') return new URL(url).hostname;
+  throw new UsageError('--host must be an address or a host name, with no scheme or port.');
+}
+
+async function listen(app: FastifyInstance, hostname: string, port: number): Promise<void> {
+  try {
+    await app.listen({ host: hostname.replace(/[[\]]/g, ''), port });
+  } catch (error) {
+    await app.close();
+    const { code } = error as NodeJS.ErrnoException;
+    const advice =
+      code === 'EADDRINUSE'
+        ? 'The port is in use, perhaps by a registry. Stop that, or change --port.'
+        : 'Check --host and --port.';
+    throw new UsageError(`Could not listen on ${hostname}:${port} (${code ?? 'no cause given'}). ${advice}`);
+  }
+}

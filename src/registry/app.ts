@@ -1,0 +1,87 @@
+// Builds the HTTP app around an open registry. Running it is the job of the `serve` command.
+import { randomUUID } from 'node:crypto';
+import rateLimit from '@fastify/rate-limit';
+import Fastify, {
+  LogController,
+  type FastifyInstance,
+  type FastifyRequest,
+  type FastifyServerOptions,
+} from 'fastify';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { Failure } from './failure.js';
+import { controlAccess } from './http/access.js';
+import { boundBodies } from './http/bodies.js';
+import { answerFailure, whoAndWhat } from './http/errors.js';
+import { describeApi } from './http/openapi.js';
+import { HEADERS_TIMEOUT_MS, MAX_JSON_BYTES, REQUEST_TIMEOUT_MS } from './limits.js';
+import type { Registry } from './registry.js';
+import { healthRoutes } from './routes/health.js';
+import { listingRoutes } from './routes/listings.js';
+import { logRoutes } from './routes/log.js';
+import { requestRoutes } from './routes/requests.js';
+import { statementRoutes } from './routes/statements.js';
+import { statusRoutes } from './routes/statuses.js';
+import { tokenRoutes } from './routes/tokens.js';
+
+export interface AppOptions {
+  logger: FastifyServerOptions['logger'];
+}
+
+/** Closing the app closes the registry. */
+export async function buildApp(registry: Registry, { logger }: AppOptions): Promise<FastifyInstance> {
+  const app = Fastify({
+    logger,
+    // Fastify's own lines hold whole URLs, and one for each status read would drown the rest.
+    logController: new LogController({ disableRequestLogging: true }),
+    genReqId: () => randomUUID(),
+    bodyLimit: MAX_JSON_BYTES,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    http: { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 1024 },
+    frameworkErrors: answerFailure,
+  });
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(answerFailure);
+  app.setNotFoundHandler(() => {
+    throw new Failure(404, 'not-found', 'There is no such route. See /v1/openapi.json.');
+  });
+  app.addHook('onSend', (request, reply, payload, done) => {
+    reply.header('x-content-type-options', 'nosniff');
+    if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'no-store');
+    if (request.method !== 'GET' && reply.statusCode < 400) {
+      request.log.info({ ...whoAndWhat(request), status: reply.statusCode }, 'done');
+    }
+    done(null, payload);
+  });
+  app.addHook('onClose', () => registry.close());
+  controlAccess(app, registry);
+  boundBodies(app);
+  // A route opts in with `config.rateLimit`.
+  await app.register(rateLimit, {
+    global: false,
+    keyGenerator: (request: Partial<FastifyRequest>) => request.caller?.id ?? request.ip ?? '',
+    errorResponseBuilder: (_, { max, ttl }) =>
+      new Failure(
+        429,
+        'rate-limited',
+        `This route's limit of ${max} calls is used up. Wait, and try again.`,
+        Math.ceil(ttl / 1000),
+      ),
+  });
+  await describeApi(app);
+
+  for (const routes of [
+    healthRoutes,
+    statusRoutes,
+    requestRoutes,
+    statementRoutes,
+    logRoutes,
+    listingRoutes,
+    tokenRoutes,
+  ]) {
+    await app.register(routes, { registry });
+  }
+  return app;
+}

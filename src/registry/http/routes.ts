@@ -1,0 +1,5 @@
+import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
+import type { Registry } from '../registry.js';
+
+/** One subject's routes. */
+export type Routes = FastifyPluginCallbackZod<{ registry: Registry }>;

@@ -1,0 +1,38 @@
+import type { EntrySummary, HistoryQuery, Page } from '../../client/api/types.js';
+import type { Digest } from '../../snapshot/snapshot.js';
+import { DEFAULT_PAGE_ITEMS } from '../limits.js';
+import { decisionOf, loggedAtOf } from '../log/rows.js';
+import type { View } from '../registry.js';
+import { containing, numericCursor, pageOf } from './paging.js';
+
+/** Newest first, within the current log. */
+export async function listHistory({ db, head }: View, filter: HistoryQuery): Promise<Page<EntrySummary>> {
+  const { server, digest, kind, search, cursor, limit = DEFAULT_PAGE_ITEMS } = filter;
+  let query = db
+    .selectFrom('entries')
+    .select(['position', 'kind', 'server', 'digest', 'signer', 'search_text', 'decision', 'integrated_time'])
+    .where('position', '>=', head.log)
+    .where('position', '<', head.log + Math.min(head.size, cursor ? numericCursor(cursor) : Infinity));
+  if (server) query = query.where('server', '=', server);
+  if (digest) query = query.where('digest', '=', digest as Digest);
+  if (kind) query = query.where('kind', '=', kind);
+  if (search) query = query.where(containing(search, 'server', 'digest', 'signer', 'search_text'));
+  const rows = await query
+    .orderBy('position', 'desc')
+    .limit(limit + 1)
+    .execute();
+  return pageOf(
+    rows,
+    limit,
+    ({ position }) => position - head.log,
+    (row) => ({
+      index: row.position - head.log,
+      kind: row.kind,
+      server: row.server,
+      digest: row.digest,
+      signer: row.signer,
+      reason: decisionOf(row)?.reason ?? row.search_text,
+      loggedAt: loggedAtOf(row).toISOString(),
+    }),
+  );
+}

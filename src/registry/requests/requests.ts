@@ -1,0 +1,101 @@
+// The review queue. A request is an unverified claim: nothing here changes what a guard allows.
+import type { FiledRequest, RequestSource, RequestState } from '../../client/api/types.js';
+import { digestOf, parseSnapshot, type Digest } from '../../snapshot/snapshot.js';
+import { judge } from '../../trust/quorum.js';
+import { Allowance } from '../allowance.js';
+import { Failure } from '../failure.js';
+import { Hook } from '../hooks.js';
+import { NEW_SNAPSHOT_BYTES_PER_MINUTE } from '../limits.js';
+import type { Heads } from '../log/heads.js';
+import { recordOf } from '../log/records.js';
+import type { Store } from '../store/store.js';
+import type { Db } from '../store/tables.js';
+import type { TokenRow } from '../tokens/tables.js';
+import { addServer } from './queue.js';
+import { placeInQueue } from './share.js';
+import { hasSnapshot } from './snapshots.js';
+import type { RequestRow } from './tables.js';
+
+export interface Filing {
+  server: string;
+  bytes: Buffer;
+  source: RequestSource;
+  token: Pick<TokenRow, 'id' | 'name' | 'role'>;
+}
+
+export class Requests {
+  /** Runs when a request enters the queue, and not when it is merely seen again. */
+  readonly onQueued = new Hook<RequestRow>();
+  readonly #parsing = new Allowance(Infinity, NEW_SNAPSHOT_BYTES_PER_MINUTE);
+
+  constructor(
+    private readonly store: Store,
+    private readonly heads: Heads,
+    private readonly now: () => number,
+  ) {}
+
+  async file(filing: Filing): Promise<FiledRequest> {
+    const digest = digestOf(filing.bytes);
+    if (!(await hasSnapshot(this.store.db, digest))) this.#checkNewSnapshot(filing);
+    const state = await this.store.write((db) => this.#record(db, filing, digest));
+    return { server: filing.server, digest, state };
+  }
+
+  #checkNewSnapshot({ token, bytes }: Filing): void {
+    const release = this.#parsing.take(token.id, bytes.length);
+    if (!release) {
+      const limit = `${NEW_SNAPSHOT_BYTES_PER_MINUTE / 2 ** 20} MiB`;
+      throw new Failure(
+        429,
+        'rate-limited',
+        `One token may file ${limit} of new snapshots a minute. Wait, and try again.`,
+        60,
+      );
+    }
+    setTimeout(release, 60_000).unref();
+    parseSnapshot(bytes);
+  }
+
+  async #record(db: Db, filing: Filing, digest: Digest): Promise<RequestState> {
+    const { server, bytes, source, token } = filing;
+    const now = this.now();
+    const known = await db
+      .updateTable('requests')
+      .set((eb) => ({ count: eb('count', '+', 1), last_seen_at: now }))
+      .where('digest', '=', digest)
+      .where('server', '=', server)
+      .returningAll()
+      .executeTakeFirst();
+    if (known && known.state !== 'approved') return known.state;
+
+    const verdict = judge(await recordOf(db, await this.heads.within(db), server, new Date(now), digest));
+    if (verdict.approved.length > 0) return 'approved';
+    // A revocation is a decision too. Only a person asks to have it reviewed.
+    if (source === 'guard' && verdict.ended.some(({ code }) => code === 'revoked')) return 'rejected';
+
+    const request: RequestRow = {
+      ...(await placeInQueue(db, token, server, bytes.length)),
+      server,
+      digest,
+      state: 'pending',
+      size: bytes.length,
+      token_id: token.id,
+      // Whoever first asked for a digest stays its requester, whom a policy may bar from approving it.
+      requester: known?.requester ?? token.name,
+      source,
+      count: 1,
+      first_seen_at: now,
+      last_seen_at: now,
+    };
+    if (known) await db.deleteFrom('requests').where('number', '=', known.number).execute();
+    await db
+      .insertInto('snapshots')
+      .values({ digest, bytes })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    await addServer(db, server);
+    await db.insertInto('requests').values(request).execute();
+    await this.onQueued.run(db, request);
+    return 'pending';
+  }
+}

@@ -1,0 +1,27 @@
+import type { Digest } from '../../snapshot/snapshot.js';
+import { Failure } from '../failure.js';
+import type { Db } from '../store/tables.js';
+
+export async function hasSnapshot(db: Db, digest: Digest): Promise<boolean> {
+  return (
+    (await db.selectFrom('snapshots').select('digest').where('digest', '=', digest).execute()).length > 0
+  );
+}
+
+export async function readSnapshot(db: Db, digest: Digest): Promise<Buffer> {
+  const row = await db
+    .selectFrom('snapshots')
+    .select('bytes')
+    .where('digest', '=', digest)
+    .executeTakeFirst();
+  if (!row) throw missingSnapshot(digest);
+  return row.bytes;
+}
+
+export function missingSnapshot(digest: Digest): Failure {
+  return new Failure(
+    404,
+    'not-found',
+    `The registry has no snapshot ${digest}. Run "toolvouch capture" first.`,
+  );
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { REQUEST_SOURCES, REQUEST_STATES } from '../../client/api/types.js';
+import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
+import { EVERY_ROLE, REPORTERS } from '../http/access.js';
+import type { Routes } from '../http/routes.js';
+import { digest, server } from '../http/schemas.js';
+import { FILINGS_PER_MINUTE } from '../limits.js';
+import { readSnapshot } from '../requests/snapshots.js';
+
+const BYTES = 'application/octet-stream';
+const bytes = z.custom<Buffer>((value) => Buffer.isBuffer(value), `must be a snapshot, sent as ${BYTES}`);
+
+export const requestRoutes: Routes = (app, { registry: { requests, store } }, done) => {
+  app.post(
+    '/v1/servers/:server/requests',
+    {
+      config: { access: REPORTERS, rateLimit: { max: FILINGS_PER_MINUTE, timeWindow: 60_000 } },
+      bodyLimit: MAX_SNAPSHOT_BYTES,
+      schema: {
+        summary: 'File a snapshot for review',
+        params: z.object({ server }),
+        querystring: z.object({ source: z.enum(REQUEST_SOURCES) }),
+        consumes: [BYTES],
+        body: bytes,
+        response: { 200: z.object({ server, digest, state: z.enum(REQUEST_STATES) }) },
+      },
+    },
+    ({ params, query, body, caller }) => requests.file({ ...params, ...query, bytes: body, token: caller }),
+  );
+
+  app.get(
+    '/v1/snapshots/:digest',
+    {
+      config: { access: EVERY_ROLE },
+      schema: {
+        summary: "A snapshot's exact bytes",
+        params: z.object({ digest }),
+        produces: [BYTES],
+        response: { 200: bytes },
+      },
+    },
+    ({ params }) => readSnapshot(store.db, params.digest),
+  );
+  done();
+};

@@ -1,0 +1,50 @@
+import { PostgresDialect, sql } from 'kysely';
+import pg from 'pg';
+import { UsageError } from '../../trust/errors.js';
+import { POSTGRES_CONNECT_MS, POSTGRES_IDLE_WRITE_MS, POSTGRES_QUERY_MS } from '../limits.js';
+import type { Driver } from './driver.js';
+
+/** Any number that other users of the database are unlikely to lock. */
+const MIGRATION_LOCK = 0x746f6f6c;
+
+export function postgresDriver(url: string): Driver {
+  if (!/^postgres(ql)?:\/\//i.test(url)) {
+    throw new UsageError(
+      'The database URL must begin with postgres://. For SQLite, name a folder with --data.',
+    );
+  }
+  const types = new pg.TypeOverrides();
+  // Counts, sums, sizes and times all stay far below 2^53.
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'toolvouch',
+    types,
+    keepAlive: true,
+    connectionTimeoutMillis: POSTGRES_CONNECT_MS,
+    query_timeout: POSTGRES_QUERY_MS,
+  });
+  // A lost connection fails its query, and the pool replaces it. Unheard, its event would end the process.
+  const ignore = (): void => undefined;
+  pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+  return {
+    dialect: new PostgresDialect({ pool }),
+    types: { bytes: 'bytea' },
+    // This also fails on a standby, from whose lagging data a replica would sign stale statuses.
+    async beginMigration(db) {
+      await sql`begin isolation level read committed read write`.execute(db);
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
+    },
+    async beginWrite(db) {
+      await sql
+        .raw(
+          `begin isolation level read committed;
+          set local idle_in_transaction_session_timeout = ${POSTGRES_IDLE_WRITE_MS};
+          select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off';
+          select 1 from state for update`,
+        )
+        .execute(db);
+    },
+  };
+}

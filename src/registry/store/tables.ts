@@ -1,0 +1,20 @@
+import type { Kysely } from 'kysely';
+import type { LogTables } from '../log/tables.js';
+import type { RequestTables } from '../requests/tables.js';
+import type { TokenTables } from '../tokens/tables.js';
+
+/** The one row that every write locks, and that tells each replica what changed. */
+export interface State {
+  /** How many entries were ever logged. A sequence would leave gaps. */
+  entries: number;
+  policy_version: number;
+  token_revocations: number;
+}
+
+export interface Tables extends LogTables, RequestTables, TokenTables {
+  schema_version: { version: number };
+  state: State;
+}
+
+/** The database, or the transaction of a write. */
+export type Db = Kysely<Tables>;

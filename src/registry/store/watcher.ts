@@ -1,0 +1,79 @@
+// How a replica learns what any replica wrote. Nothing is served from memory without a look at the state row.
+import { EventEmitter } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { CompiledQuery } from 'kysely';
+import { MAX_MISSED_POLLS, POLL_MS } from '../limits.js';
+import { checkSchemaVersion } from './migrate.js';
+import type { Db, State } from './tables.js';
+
+export interface Observed extends State {
+  /** A time at which the state was no newer than this. A status may claim no later one. */
+  at: number;
+}
+
+interface Events {
+  change: [state: Observed, previous: Observed];
+  /** Repeats for as long as the database does not answer. */
+  outage: [];
+}
+
+export class Watcher extends EventEmitter<Events> {
+  readonly #query: CompiledQuery<State & { version: number }>;
+  #latest: Observed | undefined;
+  #previousRead: Promise<unknown> = Promise.resolve();
+  #nextRead: Promise<Observed> | undefined;
+  #missedPolls = 0;
+  readonly #timer = setInterval(() => this.#poll(), POLL_MS).unref();
+
+  constructor(
+    private readonly db: Db,
+    private readonly now: () => number,
+  ) {
+    super();
+    this.#query = db.selectFrom(['state', 'schema_version']).selectAll().compile();
+  }
+
+  /** The state as of some moment after this call. Callers that arrive together share one query. */
+  read(): Promise<Observed> {
+    if (!this.#nextRead) {
+      this.#nextRead = this.#readAfter(this.#previousRead);
+      this.#previousRead = this.#nextRead.catch(() => undefined);
+    }
+    return this.#nextRead;
+  }
+
+  /** Tells the listeners of a change now, and not at the next poll. */
+  wake(): void {
+    void this.read();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#previousRead;
+  }
+
+  async #readAfter(previousRead: Promise<unknown>): Promise<Observed> {
+    await previousRead;
+    await nextTurn();
+    this.#nextRead = undefined;
+    const at = this.now();
+    const [row] = (await this.db.executeQuery(this.#query)).rows;
+    if (!row) throw new Error('The database has lost its state row. Restore it from a backup.');
+    checkSchemaVersion(row.version);
+    const previous = this.#latest;
+    const state = (this.#latest = { ...row, at });
+    this.#missedPolls = 0;
+    if (
+      previous &&
+      (previous.entries !== state.entries || previous.token_revocations !== state.token_revocations)
+    ) {
+      this.emit('change', state, previous);
+    }
+    return state;
+  }
+
+  #poll(): void {
+    if (this.#missedPolls++ >= MAX_MISSED_POLLS) this.emit('outage');
+    this.wake();
+  }
+}
