@@ -76,7 +76,7 @@ t.test('a pre-registered client, where open registration is refused', async (t) 
   const server = await startProtectedServer(t, { registration: false, clients: [client] });
   const folder = scratch(t);
   const ping = (more = {}) => connect(t, { url: server.url, oauth: { folder, ...more } }).ask('ping');
-  await t.rejects(ping(), /--client-id/);
+  await t.rejects(ping(), /--oauth-client-id/);
   await ping({ clientId: 'desk', clientSecret: 'a-secret' });
   await server.revoke();
   await t.resolves(ping(), 'the client is remembered');

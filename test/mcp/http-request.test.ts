@@ -21,8 +21,10 @@ t.test('redirects are followed within the origin only', async (t) => {
 t.test('a kept socket that the server has closed costs only a repeatable request nothing', async (t) => {
   const used = new WeakSet();
   const { url } = await scripted(t, (_call, response) => {
-    if (used.has(response.socket)) response.destroy();
-    else (used.add(response.socket), response.end('ok'));
+    const { socket } = response;
+    if (used.has(socket)) response.destroy();
+    else response.end('ok');
+    used.add(socket);
   });
   const send = async (options) => String(await readBody(await request(new URL(url), options), 2));
   t.same([await send({}), await send({})], ['ok', 'ok']);

@@ -27,7 +27,7 @@ export async function listenForCallback(port: number, signal: AbortSignal): Prom
     }
   });
   await once(server.listen(port, '127.0.0.1'), 'listening').catch(
-    failing(`port ${port} is in use. Free it, or name another with --callback-port.`),
+    failing(`port ${port} is in use. Free it, or name another with --oauth-port.`),
   );
   return {
     redirectUri: `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`,

@@ -119,7 +119,7 @@ async function register(
     scope,
     fetchFn: fetchWithin(reach),
   }).catch(
-    failing('it refuses open registration. Register a client with it, and give that id with --client-id.'),
+    failing('it refuses open registration. Register a client with it, and give that id with --oauth-client-id.'),
   );
   return { client_id, client_secret, token_endpoint_auth_method };
 }
