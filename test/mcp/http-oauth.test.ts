@@ -58,6 +58,15 @@ t.test('a token goes only to the URL that it was given for', async (t) => {
   t.equal(server.counts.signIns, 1);
 });
 
+t.test('when a refreshed token is refused too, a person signs in', async (t) => {
+  const server = await startProtectedServer(t);
+  const peer = connect(t, { url: server.url, oauth: { folder: scratch(t) } });
+  await peer.ask('ping');
+  server.refusedGrant = [...server.tokens.values()][0].grantId;
+  await peer.ask('ping');
+  t.same(server.counts, { registrations: 2, signIns: 2, refreshes: 1 });
+});
+
 t.test('a wider scope is asked for, and keeps the old one', async (t) => {
   const server = await startProtectedServer(t);
   const peer = connect(t, { url: server.url, oauth: { folder: scratch(t) } });

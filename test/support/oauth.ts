@@ -34,7 +34,8 @@ export async function startProtectedServer(
       response
         .writeHead(status, { 'www-authenticate': `Bearer ${more}, resource_metadata="${origin}/described"` })
         .end();
-    if (token?.aud !== state.url) return refuse(401, 'error="invalid_token"');
+    if (token?.aud !== state.url || token.grantId === state.refusedGrant)
+      return refuse(401, 'error="invalid_token"');
     if (request.method !== 'POST') return response.writeHead(405).end();
     const message = await json(request);
     const scope = message.params?.scope ?? 'read';

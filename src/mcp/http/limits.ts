@@ -19,5 +19,5 @@ export const MAX_OAUTH_BYTES = 1024 * 1024;
 export const OAUTH_REQUEST_MS = 30_000;
 /** For a person to sign in. */
 export const SIGN_IN_MS = 5 * 60_000;
-/** A connection does not open the browser again for the same scope within this time. */
+/** After a sign-in fails, a connection does not open the browser again within this time. */
 export const SIGN_IN_PAUSE_MS = 60_000;

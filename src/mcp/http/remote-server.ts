@@ -39,7 +39,11 @@ export class RemoteServer {
       if (!this.oauth || !wantsToken(response) || renewals === MAX_RENEWALS) return response;
       const challenge = challengeOf(response);
       const authorizer = await this.loadAuthorizer(this.oauth);
-      await authorizer.renew(token, options.unattended ? undefined : challenge);
+      await authorizer.renew({
+        rejected: token,
+        challenge: options.unattended ? undefined : challenge,
+        isRetry: renewals > 0,
+      });
     }
   }
 

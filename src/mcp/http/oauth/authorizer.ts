@@ -1,7 +1,6 @@
-import { ConnectionError, type UrlTarget } from '../../connection.js';
-import type { Challenge } from '../remote-server.js';
+import type { UrlTarget } from '../../connection.js';
 import { grantFile } from './grant-file.js';
-import { readSaved, type Grant } from './grant.js';
+import { isDue, readSaved, type Grant } from './grant.js';
 import type { Renewal, RenewalRequest } from './renewal.js';
 
 /** One connection's access token. While the saved one serves, nothing else of OAuth is loaded. */
@@ -23,36 +22,33 @@ export class Authorizer {
 
   async token(): Promise<string | undefined> {
     const { grant } = this;
-    if (grant?.refreshToken && Date.now() >= (grant.refreshAt ?? Infinity)) {
+    if (grant && isDue(grant)) {
       // The old token may still serve. If not, the server's refusal leads here again, and the failure is reported.
-      await this.renew(grant.accessToken, undefined).catch(() => (grant.refreshAt = undefined));
+      await this.renew({ rejected: grant.accessToken, challenge: undefined }).catch(
+        () => (grant.refreshAt = undefined),
+      );
     }
     return this.grant?.accessToken;
   }
 
-  /** Replaces a token that the server rejected. Only with its challenge may a person be asked to sign in. */
-  async renew(rejected: string | undefined, challenge: Challenge | undefined): Promise<void> {
+  /** Replaces a token that the server rejected. Requests that were rejected together share the work. */
+  async renew(request: RenewalRequest): Promise<void> {
     while (this.signingIn) await this.signingIn;
-    if (this.grant?.accessToken !== rejected) return;
-    const renewing = this.run({ rejected, challenge });
+    if (this.grant?.accessToken !== request.rejected) return;
+    const renewing = this.replace(request);
     const done = (): void => (this.signingIn = undefined);
     this.signingIn = renewing.then(done, done);
     await renewing;
-  }
-
-  /** Signs in afresh, because the person asked to. */
-  logIn(challenge: Challenge): Promise<void> {
-    return this.run({ rejected: undefined, challenge, isRequested: true });
   }
 
   abandon(): void {
     this.abandoned.abort();
   }
 
-  private async run(request: RenewalRequest): Promise<void> {
-    if (this.abandoned.signal.aborted) throw new ConnectionError('unreachable', 'The connection is closed.');
+  private async replace(request: RenewalRequest): Promise<void> {
+    this.abandoned.signal.throwIfAborted();
     const { Renewal } = await import('./renewal.js');
     this.renewal ??= new Renewal(this.server, this.settings, this.file, this.abandoned.signal);
-    this.grant = await this.renewal.run(request);
+    this.grant = await this.renewal.renew(request);
   }
 }

@@ -16,7 +16,8 @@ export interface Discovered {
   scopes: string[] | undefined;
 }
 
-const NO_OAUTH = 'it describes no usable OAuth set-up. If it wants an API key, give that in a header.';
+const NO_OAUTH =
+  'it describes no usable OAuth set-up. If it wants an API key, give that with --bearer-env or --header-env.';
 
 /** RFC 9728, then RFC 8414 or OpenID Connect. A server of revision 2025-03-26 is its own authorization server. */
 export async function discover(
@@ -39,7 +40,8 @@ export async function discover(
     throw signInError('it asks for a token that is meant for another server. Check the URL.');
   }
   const issuer = checkedUrl(described?.authorization_servers?.[0] ?? server.origin, reach);
-  const metadata = await discoverAuthorizationServerMetadata(issuer, { fetchFn }).catch(failing(NO_OAUTH));
+  const published = await discoverAuthorizationServerMetadata(issuer, { fetchFn }).catch(failing(NO_OAUTH));
+  const metadata = published ?? (described ? undefined : defaultEndpoints(server));
   if (!metadata) throw signInError(NO_OAUTH);
   if (withoutFinalSlash(checkedUrl(metadata.issuer, reach)) !== withoutFinalSlash(issuer)) {
     throw signInError("its authorization server claims to be another one. Tell the server's operator.");
@@ -47,6 +49,17 @@ export async function discover(
   checkedUrl(metadata.authorization_endpoint, reach);
   checkedUrl(metadata.token_endpoint, reach);
   return { metadata, resource, scopes: described?.scopes_supported };
+}
+
+/** Of revision 2025-03-26, for a server that publishes nothing. */
+function defaultEndpoints({ origin }: URL): AuthorizationServerMetadata {
+  return {
+    issuer: origin,
+    authorization_endpoint: `${origin}/authorize`,
+    token_endpoint: `${origin}/token`,
+    registration_endpoint: `${origin}/register`,
+    response_types_supported: ['code'],
+  };
 }
 
 function withoutFinalSlash(url: URL): string {

@@ -41,3 +41,7 @@ export function readSaved(file: string): Saved {
     return {};
   }
 }
+
+export function isDue({ refreshToken, refreshAt = Infinity }: Grant): boolean {
+  return refreshToken !== undefined && Date.now() >= refreshAt;
+}

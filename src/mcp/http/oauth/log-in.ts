@@ -2,7 +2,8 @@ import type { UrlTarget } from '../../connection.js';
 import { stringifyJson } from '../../json-text.js';
 import { OAUTH_REQUEST_MS } from '../limits.js';
 import { challengeOf, RemoteServer } from '../remote-server.js';
-import { Authorizer } from './authorizer.js';
+import { grantFile } from './grant-file.js';
+import { Renewal } from './renewal.js';
 
 /** Signs in afresh, whatever is saved. A request without a token makes the server say how. */
 export async function logIn({
@@ -16,5 +17,11 @@ export async function logIn({
     body: stringifyJson({ jsonrpc: '2.0', id: 1, method: 'ping' }),
     signal: AbortSignal.timeout(OAUTH_REQUEST_MS),
   });
-  await new Authorizer(server.url, oauth).logIn(challengeOf(response));
+  const renewal = new Renewal(
+    server.url,
+    oauth,
+    grantFile(oauth.folder, server.url),
+    new AbortController().signal,
+  );
+  await renewal.logIn(challengeOf(response));
 }

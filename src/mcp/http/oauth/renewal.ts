@@ -3,15 +3,15 @@ import { SIGN_IN_PAUSE_MS } from '../limits.js';
 import type { Challenge } from '../remote-server.js';
 import { challengeParameter } from './challenge.js';
 import { signInError } from './errors.js';
-import { readSaved, type Grant } from './grant.js';
+import { isDue, readSaved, type Grant } from './grant.js';
 import { save, whileLocked } from './store.js';
 
 export interface RenewalRequest {
   rejected: string | undefined;
   /** Undefined when no person may be asked. */
   challenge: Challenge | undefined;
-  /** The person ran `login`. */
-  isRequested?: boolean;
+  /** The rejected token was itself obtained for this request. */
+  isRetry?: boolean;
 }
 
 const LOG_IN = 'Run `toolvouch login` with the same --url.';
@@ -19,7 +19,9 @@ const LOG_IN = 'Run `toolvouch login` with the same --url.';
 /** Gets a new token in the cheapest way that works. Under a lock, so that many processes share one refresh or sign-in. */
 export class Renewal {
   private readonly createdAt = Date.now();
-  private lastSignIn: { at: number; scope: string; error?: unknown } | undefined;
+  private refreshedToken: string | undefined;
+  private signedIn: { token: string; scope: string | undefined } | undefined;
+  private failure: { at: number; scope: string | undefined; error: Error } | undefined;
 
   constructor(
     private readonly server: URL,
@@ -28,19 +30,31 @@ export class Renewal {
     private readonly abandoned: AbortSignal,
   ) {}
 
-  run({ rejected, challenge, isRequested }: RenewalRequest): Promise<Grant> {
+  renew({ rejected, challenge, isRetry }: RenewalRequest): Promise<Grant> {
     const recently = Math.max(this.createdAt, Date.now() - SIGN_IN_PAUSE_MS);
     return whileLocked(this.file, this.abandoned, async () => {
       const { grant, failedAt = 0 } = readSaved(this.file);
-      if (challenge && isRequested) return this.signIn(challenge, undefined);
-      const isDue = grant?.refreshToken !== undefined && Date.now() >= (grant.refreshAt ?? Infinity);
-      if (grant && grant.accessToken !== rejected && !isDue) return grant;
-      const refreshed = grant && !challenge?.wantsScope ? await this.refresh(grant) : undefined;
+      if (grant && grant.accessToken !== rejected && !isDue(grant)) return grant;
+      const wasNew = isRetry && (rejected === this.refreshedToken || rejected === this.signedIn?.token);
+      const refreshed = grant && !wasNew && !challenge?.wantsScope ? await this.refresh(grant) : undefined;
       if (refreshed) return refreshed;
       if (!challenge) throw signInError(`the saved sign-in has ended. ${LOG_IN}`);
+
+      const scope = challengeParameter(challenge, 'scope');
+      if (isRetry && this.signedIn?.token === rejected && this.signedIn?.scope === scope) {
+        const error = signInError(`the server refuses the token that it gave. Check your access. ${LOG_IN}`);
+        this.failure = { at: Date.now(), scope, error };
+      }
+      if (this.failure && this.failure.at >= recently && this.failure.scope === scope)
+        throw this.failure.error;
       if (failedAt >= recently) throw signInError(`it was not completed. ${LOG_IN}`);
       return this.signIn(challenge, readSaved(this.file).grant);
     });
+  }
+
+  /** Afresh, whatever is saved. */
+  logIn(challenge: Challenge): Promise<Grant> {
+    return whileLocked(this.file, this.abandoned, () => this.signIn(challenge, undefined));
   }
 
   private async refresh(grant: Grant): Promise<Grant | undefined> {
@@ -48,32 +62,22 @@ export class Renewal {
     const { refresh } = await import('./tokens.js');
     const refreshed = await refresh(grant, grant.refreshToken);
     await save(this.file, { grant: refreshed ?? { ...grant, refreshToken: undefined } });
+    this.refreshedToken = refreshed?.accessToken;
     return refreshed;
   }
 
   private async signIn(challenge: Challenge, previous: Grant | undefined): Promise<Grant> {
-    const scope = challengeParameter(challenge, 'scope') ?? '';
-    if (this.lastSignIn?.scope === scope && Date.now() - this.lastSignIn.at < SIGN_IN_PAUSE_MS) {
-      throw (
-        (this.lastSignIn.error as Error | undefined) ??
-        signInError(`the server refuses the token that it gave. Check your access. ${LOG_IN}`)
-      );
-    }
     const { signIn } = await import('./sign-in.js');
+    const { server, settings, abandoned: signal } = this;
+    const scope = challengeParameter(challenge, 'scope');
     try {
-      const grant = await signIn({
-        server: this.server,
-        settings: this.settings,
-        challenge,
-        previous,
-        signal: this.abandoned,
-      });
+      const grant = await signIn({ server, settings, challenge, previous, signal });
       await save(this.file, { grant });
-      this.lastSignIn = { at: Date.now(), scope };
+      this.signedIn = { token: grant.accessToken, scope };
       return grant;
     } catch (error) {
-      this.lastSignIn = { at: Date.now(), scope, error };
-      if (!this.abandoned.aborted) await save(this.file, { ...readSaved(this.file), failedAt: Date.now() });
+      this.failure = { at: Date.now(), scope, error: error as Error };
+      if (!signal.aborted) await save(this.file, { ...readSaved(this.file), failedAt: Date.now() });
       throw error;
     }
   }

@@ -119,7 +119,9 @@ async function register(
     scope,
     fetchFn: fetchWithin(reach),
   }).catch(
-    failing('it refuses open registration. Register a client with it, and give that id with --oauth-client-id.'),
+    failing(
+      'it has no open registration. Give a registered client with --oauth-client-id, or an API key with --bearer-env or --header-env.',
+    ),
   );
   return { client_id, client_secret, token_endpoint_auth_method };
 }
