@@ -1,6 +1,6 @@
 import type { Json } from './json.js';
 
-/** `serverInfo`, `capabilities` and `instructions` have the empty name. `ui` is the content of a `ui://` resource. */
+/** `serverInfo`, `capabilities` and `instructions` have the empty name. `ui` and `skillFile` are a resource's contents. */
 export const ITEM_KINDS = [
   'serverInfo',
   'capabilities',
@@ -11,6 +11,7 @@ export const ITEM_KINDS = [
   'resourceTemplate',
   'ui',
   'skill',
+  'skillFile',
   'event',
 ] as const;
 export type ItemKind = (typeof ITEM_KINDS)[number];

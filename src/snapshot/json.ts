@@ -36,3 +36,30 @@ export function mapStrings(value: Json, change: (text: string) => string): Json 
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
+
+/** Plain data that shares nothing with `value`. */
+export function copyJson<T extends Json>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
+/**
+ * Deep equality, which runs before every dispatch and is several times as fast as Node's own.
+ * `known` is plain JSON, and bounds the recursion. A false "different" only costs time.
+ */
+export function sameJson(known: Json | undefined, other: unknown): boolean {
+  if (typeof known !== 'object' || known === null) return known === other;
+  if (typeof other !== 'object' || other === null) return false;
+  if (Array.isArray(known)) {
+    if (!Array.isArray(other) || known.length !== other.length) return false;
+    for (let index = 0; index < known.length; index++)
+      if (!sameJson(known[index], other[index])) return false;
+    return true;
+  }
+  if (Array.isArray(other)) return false;
+  const keys = Object.keys(known);
+  let index = 0;
+  for (const key in other) {
+    if (key !== keys[index++] || !sameJson(known[key], (other as JsonObject)[key])) return false;
+  }
+  return index === keys.length;
+}

@@ -5,3 +5,4 @@ export const MAX_ITEM_DEPTH = 128;
 export const MAX_NAME_LENGTH = 2048;
 export const MAX_TEMPLATES_PER_PROMPT = 256;
 export const MAX_LAUNCH_WORDS = 1024;
+export const MAX_LAUNCH_WORD_LENGTH = 32 * 1024;

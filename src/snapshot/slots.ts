@@ -4,7 +4,9 @@ import { mapStrings, type Json } from './json.js';
 const SLOT = /⟦([^⟦⟧]*)⟧/g;
 
 /** Values by slot name. */
-export type SlotValues = ReadonlyMap<string, string>;
+export interface SlotValues {
+  get(name: string): string | undefined;
+}
 
 export function slot(name: string): string {
   return `⟦${name}⟧`;
@@ -52,17 +54,20 @@ export function fill(template: Json, values: SlotValues): Json | undefined {
 
 /**
  * The template that `fill` turns back into `value`, with a slot wherever one of `values` stands.
- * With `wholeWords`, a value inside a longer word or path segment stays text.
+ * A value inside a longer word stays text, unless `isUnmistakable` says that it cannot be there by chance.
  */
-export function toTemplate(value: Json, values: SlotValues, wholeWords = false): Json {
+export function toTemplate(
+  value: Json,
+  values: ReadonlyMap<string, string>,
+  isUnmistakable: (text: string) => boolean = () => false,
+): Json {
   const names = new Map([...values].filter(([, text]) => text !== '').map(([name, text]) => [text, name]));
-  if (names.size === 0) return mapStrings(value, escapeText);
   const longestFirst = [...names.keys()]
     .sort((a, b) => b.length - a.length)
-    .map(escapePattern)
-    .join('|');
-  const found = wholeWords ? `(?<![\\w-])(?:${longestFirst})(?![\\w-])` : longestFirst;
-  const pattern = new RegExp(`${found}|⟦`, 'g');
+    .map((text) =>
+      isUnmistakable(text) ? escapePattern(text) : `(?<![\\w-])${escapePattern(text)}(?![\\w-])`,
+    );
+  const pattern = new RegExp([...longestFirst, '⟦'].join('|'), 'g');
   return mapStrings(value, (text) => text.replace(pattern, (match) => slot(names.get(match) ?? '')));
 }
 

@@ -22,4 +22,9 @@ export class Refusal extends Error {
   ) {
     super(message, options);
   }
+
+  /** As in the JSON-RPC error that the proxy sends, so that one handler reads both. */
+  get data(): { code: RefusalCode } {
+    return { code: this.code };
+  }
 }

@@ -1,0 +1,95 @@
+// A launch's slots: `⟦secret:NAME⟧` is one secret, `⟦path⟧` any absolute path, and `⟦home⟧` this user's home.
+import { MAX_LAUNCH_WORD_LENGTH, MAX_LAUNCH_WORDS } from './limits.js';
+import { findSecrets } from './secrets.js';
+import { escapePattern, escapeText, slot, splitTemplate, type SlotValues } from './slots.js';
+import { SnapshotError, type Launch } from './snapshot.js';
+
+/** Anything but an option. A random token may still begin with one dash. */
+const WHOLE_WORD = '(?:[^-][^]*|-(?!-)[\\w-]{19,})';
+const AFTER_OPTION = '[^]+';
+/** Inside a longer word a secret cannot end its value, and so cannot add a host, a parameter or a shell command. */
+const INSIDE_URL = '(?!(?:\\.|%2[eE]){1,2}(?:[/?#]|$))[\\w.~%+=!*,:-]+';
+const INSIDE_TEXT = '(?!--)[\\w.~%+=!*,:/@-]+';
+const ABSOLUTE_PATH = '(?:/|[A-Za-z]:[\\\\/]|\\\\\\\\)[^]*';
+
+export interface LaunchContext {
+  home: string | undefined;
+  /** Values that are secret wherever they stand. */
+  secrets: readonly string[];
+  isFolder(path: string): boolean;
+}
+
+/** The launch as a snapshot holds it, and the secrets that were taken out of it. */
+export function describeLaunch(
+  launch: Launch,
+  context: LaunchContext,
+): { template: Launch; secrets: string[] } {
+  const words = wordsOf(launch);
+  if (words.length > MAX_LAUNCH_WORDS || words.some((word) => word.length > MAX_LAUNCH_WORD_LENGTH)) {
+    throw new SnapshotError(
+      `A launch holds at most ${MAX_LAUNCH_WORDS} words of ${MAX_LAUNCH_WORD_LENGTH} characters. Move the long part to a file.`,
+    );
+  }
+  const secrets: string[] = [];
+  // The command and its first operand choose the program, so neither may stand for any path.
+  const firstOperand = words.findIndex((word, index) => index > 0 && !word.startsWith('-'));
+  const [first = '', ...rest] = words.map((word, index) => {
+    const found = findSecrets(word, words[index - 1] ?? '', context.secrets);
+    if (found.length === 0 && index > firstOperand && firstOperand > 0 && isPersonalFolder(word, context))
+      return slot('path');
+    let template = '';
+    let copied = 0;
+    for (const { name, start, end } of found) {
+      secrets.push(word.slice(start, end));
+      template += withHomeSlot(word.slice(copied, start), context.home) + slot(`secret:${name}`);
+      copied = end;
+    }
+    return template + withHomeSlot(word.slice(copied), context.home);
+  });
+  return { template: 'url' in launch ? { url: first } : { command: first, args: rest }, secrets };
+}
+
+export function namesLaunch(template: Launch | null, launch: Launch, machine: SlotValues): boolean {
+  if (template === null || 'url' in template !== 'url' in launch) return false;
+  const [templates, words] = [wordsOf(template), wordsOf(launch)];
+  return (
+    templates.length === words.length &&
+    templates.every((word, index) => patternOf(word, machine).test(words[index] ?? ''))
+  );
+}
+
+function wordsOf(launch: Launch): string[] {
+  return 'url' in launch ? [launch.url] : [launch.command, ...launch.args];
+}
+
+function isPersonalFolder(word: string, context: LaunchContext): boolean {
+  return withHomeSlot(word, context.home).startsWith(slot('home')) && context.isFolder(word);
+}
+
+function withHomeSlot(text: string, home: string | undefined): string {
+  if (home === undefined) return escapeText(text);
+  return escapeText(text).replace(
+    new RegExp(`(?<![\\w.-])${escapePattern(home)}(?![\\w.-])`, 'g'),
+    slot('home'),
+  );
+}
+
+function patternOf(template: string, machine: SlotValues): RegExp {
+  const parts = splitTemplate(template);
+  const pieces = parts.map((part, index) => {
+    if (index % 2 === 0) return escapePattern(part);
+    if (part === 'path') return ABSOLUTE_PATH;
+    if (part.startsWith('secret:')) return secretPattern(parts);
+    const value = machine.get(part);
+    return value === undefined ? '(?!)' : escapePattern(value);
+  });
+  return new RegExp(`^${pieces.join('')}$`);
+}
+
+function secretPattern(parts: string[]): string {
+  const [before = '', , after] = parts;
+  const endsWord = parts.length === 3 && after === '';
+  if (endsWord && before === '') return WHOLE_WORD;
+  if (endsWord && /^[\w.-]+=$/.test(before)) return AFTER_OPTION;
+  return before.includes('://') ? INSIDE_URL : INSIDE_TEXT;
+}

@@ -1,0 +1,81 @@
+// Finding secrets in a command line or URL, by the name beside them or by their own shape.
+
+const SECRET_WORD =
+  'token|secret|passw(?:or)?d|pwd|pass|passphrase|apikey|key|credentials?|pat|sig|signature|bearer|cookie|authorization';
+const SECRET_NAME = new RegExp(`(?:^|[-_.])(?:${SECRET_WORD})$`, 'i');
+const SWITCH = /^-+(?:no|use|with|without|enable|disable|skip|allow|require|ask)-/i;
+const VARIABLE = /^(?:\$\{[^}]*\}|\$[A-Z_][A-Z\d_]*)$/;
+const TOKEN_SHAPE =
+  /(?<![\w-])(?:(?:gh[pousr]|github_pat|glpat|xox[a-z]|sk|rk|sbp|ntn|hf|npm|figd|lin_api|tvly|pplx|ctx7sk)[-_](?=[\w-]*[\dA-Z])[\w-]{16,}|(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30,}|(?:[ps]k\.)?eyJ[\w-]{8,}\.[\w.-]{8,})/g;
+/** A path segment or query value that is a key in itself: hosted servers hand out such URLs. */
+const RANDOM_IN_URL =
+  /(?<=[^/]\/|=)(?=[\w=%-]*\d)(?=[\w=%-]*[A-Za-z])(?:[\w-]*[A-Za-z\d]{20,}[\w=%-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=$|[/?&#])/g;
+const URL_CREDENTIALS = /(?<=:\/\/)(?:[^\s/:@]*:([^\s]*?)|([^\s/:@]{16,}))@(?=[^\s@/]*(?:[\s/?#]|$))/dg;
+const NAMED_VALUE =
+  /(?<![\w.-])([\w.-]+)(?:=|\\?"\s*:\s*\\?"|: ?(?!\/\/)|(?<=(?:^|\s)--[\w-]+) )(?:(?:Bearer|Basic|token) )?(?=([^\s"'&;\\]+))/dgi;
+
+export interface FoundSecret {
+  name: string;
+  start: number;
+  end: number;
+}
+
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1-$2')) && !SWITCH.test(name);
+}
+
+/** The values of secret-sounding variables or headers that are too particular to occur anywhere by chance. */
+export function secretValuesOf(variables: Record<string, string | undefined>): string[] {
+  return Object.entries(variables)
+    .filter(([name]) => isSecretName(name))
+    .map(([, value = '']) => value.replace(/^(?:Bearer|Basic) /i, ''))
+    .filter((value) => value.length >= 12 && !/^[/~]|:\/\//.test(value));
+}
+
+/** The secrets in one word, in order and without overlaps. `known` values are secret wherever they stand. */
+export function findSecrets(word: string, previous: string, known: readonly string[]): FoundSecret[] {
+  const candidates = [...wholeValue(word, previous), ...insideWord(word, known)]
+    .filter(({ start, end }) => end > start && !VARIABLE.test(word.slice(start, end)))
+    .sort((a, b) => a.start - b.start || b.end - a.end);
+  const found: FoundSecret[] = [];
+  for (const candidate of candidates) {
+    const last = found.at(-1);
+    if (last && candidate.start < last.end) last.end = Math.max(last.end, candidate.end);
+    else found.push({ ...candidate, name: candidate.name.replace(/^-+/, '').toLowerCase() });
+  }
+  return found;
+}
+
+function wholeValue(word: string, previous: string): FoundSecret[] {
+  if (/^--?[\w.-]+$/.test(previous) && isSecretName(previous) && !/^--|^-\w$/.test(word)) {
+    return [{ name: previous, start: 0, end: word.length }];
+  }
+  const name = /^([\w.-]+)=/.exec(word)?.[1];
+  const isScript = /^-\w*c$/.test(previous);
+  return name && isSecretName(name) && !isScript ? [{ name, start: name.length + 1, end: word.length }] : [];
+}
+
+function* insideWord(word: string, known: readonly string[]): Generator<FoundSecret> {
+  for (const match of word.matchAll(NAMED_VALUE)) {
+    const [name = '', [start, end] = [0, 0]] = [match[1], match.indices?.[2]];
+    // In `user:password@host` and `image:tag` a colon does not follow a name.
+    const isHeader =
+      !match[0].includes(':') ||
+      match[0].includes('"') ||
+      /(?:^|^--header=|["'])$/.test(word.slice(0, match.index));
+    if (isHeader && isSecretName(name)) yield { name, start, end };
+  }
+  for (const match of word.matchAll(URL_CREDENTIALS)) {
+    const [start, end] = match.indices?.[1] ?? match.indices?.[2] ?? [0, 0];
+    yield { name: 'password', start, end };
+  }
+  const shapes = /^(?:[\w.-]+=)?https?:\/\//i.test(word) ? [TOKEN_SHAPE, RANDOM_IN_URL] : [TOKEN_SHAPE];
+  for (const match of shapes.flatMap((shape) => [...word.matchAll(shape)])) {
+    yield { name: 'token', start: match.index, end: match.index + match[0].length };
+  }
+  for (const value of known.filter(Boolean)) {
+    for (let at = word.indexOf(value); at !== -1; at = word.indexOf(value, at + value.length)) {
+      yield { name: 'value', start: at, end: at + value.length };
+    }
+  }
+}
