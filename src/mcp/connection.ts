@@ -39,7 +39,7 @@ export interface ConnectionEvents {
    */
   message(value: unknown, during?: number): void;
   /** A request will get no response, though the connection lives on. */
-  failed(id: number, error: ConnectionError): void;
+  failed(id: number, error: Error): void;
   /** The server is gone. Called at most once, and not after `close()`. */
   closed(error: ConnectionError): void;
 }
@@ -47,6 +47,8 @@ export interface ConnectionEvents {
 export interface SendOptions {
   /** For `tools/call`: the checked tool, from which HTTP builds `Mcp-Param-*` headers. */
   tool?: JsonObject;
+  /** What an SDK client passed to `send`, for the SDK transport underneath. */
+  native?: unknown;
 }
 
 /** A pipe of JSON-RPC messages to one server. Every request on it has an integer id that toolvouch chose. */
@@ -55,5 +57,7 @@ export interface Connection {
   send(message: JsonObject, options?: SendOptions): void;
   /** Settles while a person signs in, so that deadlines can wait for them. Undefined at other times. */
   signingIn?(): Promise<void> | undefined;
+  /** For a transport that does not read the revision from the handshake by itself. */
+  setProtocolVersion?(version: string): void;
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
-import { isObject, type Json } from '../snapshot/json.js';
+import { isObject, type JsonObject } from '../snapshot/json.js';
 import { parseJson } from './json-text.js';
 
-const REMEMBERED = 32;
+const REMEMBERED = 128;
 const REMEMBERED_BYTES = 64 * 1024 * 1024;
 /** Metadata answers, which a guard asks for again and again. */
 const REPEATING = ['tools', 'prompts', 'messages'];
@@ -10,10 +10,17 @@ const ID_AT_START = /^\{(?:"jsonrpc": ?"2\.0", ?)?"id": ?(?=(\d+),)/;
 const ID_AT_END = /"id": ?(\d+)((?:, ?"jsonrpc": ?"2\.0")?\}\s*)$/;
 const EDGE_BYTES = 64;
 
+const repeatable = new WeakSet<object>();
+
+/** Whether a decoder made this result. Nobody changes such an object, so meeting it again means a repeat. */
+export function isRepeatable(result: object): boolean {
+  return repeatable.has(result);
+}
+
 interface Remembered {
   beforeId: Buffer;
   afterId: Buffer;
-  result: Json;
+  result: JsonObject;
 }
 
 /**
@@ -43,9 +50,10 @@ export class MessageDecoder {
     return message;
   }
 
-  private remember(bytes: Buffer, id: unknown, result: Json): void {
+  private remember(bytes: Buffer, id: unknown, result: JsonObject): void {
     const [start, digits] = findId(bytes) ?? [];
     if (start === undefined || typeof id !== 'number' || digits !== String(id)) return;
+    repeatable.add(result);
     const copy = Buffer.from(bytes);
     const latest = {
       beforeId: copy.subarray(0, start),
