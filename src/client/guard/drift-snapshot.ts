@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { assemble, noteUnstable, PLAIN_MACHINE_SLOTS, type Failures } from '../../mcp/capture/assemble.js';
+import { argumentSets, sampleIn } from '../../mcp/capture/probes.js';
+import { Survey } from '../../mcp/capture/survey.js';
+import { CLOCK_TICK_MS } from '../../mcp/limits.js';
+import type { Surroundings } from '../../mcp/target.js';
+import type { LiveItem } from '../../snapshot/live.js';
+import { slot } from '../../snapshot/slots.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
+import type { Upstream } from './upstream.js';
+import { signedProbes, type Verdict } from './verdict.js';
+
+/**
+ * The snapshot whose approval would end this drift: the approved one, with what changed replaced.
+ * The whole server is looked at again, so that guards which met one change at different moments file the same digest.
+ */
+export async function driftSnapshot(
+  upstream: Upstream,
+  verdict: Verdict,
+  surroundings: Surroundings,
+): Promise<Omit<Snapshot, 'format'>> {
+  const { coverage, excluded } = verdict;
+  const failures: Failures = new Map([...excluded].map((id) => [id, 'failed']));
+  await upstream.ready();
+  const survey = new Survey(upstream.inquire, failures);
+  const listed = await survey.lists(upstream.handshake?.capabilities);
+  // Resources are this user's data, so they are never taken from a guard.
+  const seen = [...(upstream.handshake?.items ?? []), ...listed, ...(await survey.documents(listed))].filter(
+    ({ kind }) => kind !== 'resource',
+  );
+  const prompts = listed.filter(({ kind }) => kind === 'prompt');
+  for (const { id, arguments: probe } of signedProbes(verdict, prompts)) {
+    const prompt = prompts.find((candidate) => candidate.id === id);
+    if (prompt) seen.push(...(await new Survey(upstream.inquire, new Map()).contents(prompt, [probe])));
+  }
+
+  const uncovered = [
+    ...verdict.uncovered,
+    ...seen.filter((item) => !excluded.has(item.id) && !coverage?.contains(item)),
+  ];
+  const changed = new Set(uncovered.map(({ id }) => id));
+  const contents = await probeTwice(
+    survey,
+    prompts.filter(({ id }) => changed.has(id)),
+    verdict,
+    failures,
+  );
+  const followsZone = JSON.stringify(coverage?.snapshot.items ?? []).includes(slot('timezone'));
+  const fresh = assemble(
+    [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id)),
+    new Map([...failures].filter(([id]) => !excluded.has(id))),
+    surroundings,
+    followsZone ? [...PLAIN_MACHINE_SLOTS, 'timezone'] : PLAIN_MACHINE_SLOTS,
+  );
+  if (!coverage) return { launch: surroundings.launch, ...fresh };
+  return coverage.amended(
+    new Set([...changed, ...verdict.missing, ...fresh.uncaptured.map(({ id }) => coverage.liveId(id))]),
+    fresh,
+  );
+}
+
+async function probeTwice(
+  survey: Survey,
+  prompts: LiveItem[],
+  { coverage }: Verdict,
+  failures: Failures,
+): Promise<LiveItem[]> {
+  const probe = async (): Promise<LiveItem[]> => {
+    const contents: LiveItem[] = [];
+    for (const prompt of prompts) {
+      contents.push(
+        ...(await survey.contents(prompt, argumentSets(prompt, [sampleIn(coverage?.probeOf(prompt.id))]))),
+      );
+    }
+    return contents;
+  };
+  const first = await probe();
+  if (first.length === 0) return first;
+  await sleep(CLOCK_TICK_MS);
+  noteUnstable(first, await probe(), failures);
+  return first;
+}

@@ -1,0 +1,110 @@
+import type { Peer } from '../../mcp/exchange.js';
+import { ERROR, META, objectAt } from '../../mcp/protocol.js';
+import type { Json, JsonObject } from '../../snapshot/json.js';
+import type { Calls } from './calls.js';
+import { ErrorReply, errorResponse } from './errors.js';
+import { MAX_OPEN_SERVER_REQUESTS } from './limits.js';
+import { mayAsk } from './relay.js';
+import type { Context } from './requests/context.js';
+import { stops, type Verdict } from './verdict.js';
+
+const LIST_CHANGED = /^notifications\/(?:tools|prompts|resources|skills|events)\/list_changed$/;
+const RUNTIME_NOTIFICATION =
+  /^notifications\/(?:progress|message|resources\/updated|elicitation\/complete|tasks(?:\/status)?|events\/(?:active|event|heartbeat|error|terminated))$/;
+/** The server asks after work that it gave the client. */
+const CLIENT_TASKS = /^tasks\/(?:get|result|list|cancel)$/;
+
+/** What the server says unasked: its notifications and its own requests. What is not named here is dropped or refused. */
+export class FromServer implements Omit<Peer, 'closed'> {
+  /** The server's ids, by the ones that the client got in their place. */
+  private readonly asked = new Map<unknown, Json>();
+  private lastId = 0;
+
+  constructor(
+    private readonly context: Context,
+    private readonly calls: Calls,
+    private readonly onListChanged: () => void,
+  ) {}
+
+  notification(method: string, params: JsonObject | undefined, during?: number): void {
+    const { inspector, announcer, relay, host } = this.context;
+    const subscription = this.calls.byUpstreamId(objectAt(params, '_meta')[META.subscriptionId]);
+    const verdict = inspector.verdict();
+    if (method === 'notifications/subscriptions/acknowledged') {
+      if (subscription) announcer.acknowledge(subscription, objectAt(params, 'notifications'));
+    } else if (method === 'notifications/cancelled') {
+      this.cancelled(params?.requestId);
+    } else if (LIST_CHANGED.test(method)) {
+      this.onListChanged();
+      if (!stops(verdict) && (subscription ?? announcer.isListening)) announcer.notify(method, subscription);
+    } else if (!stops(verdict) && (RUNTIME_NOTIFICATION.test(method) || allows(verdict, method))) {
+      const passed = relay.scrub(params ?? {}, verdict);
+      const progressOf =
+        method === 'notifications/progress' ? this.calls.byProgressToken(params?.progressToken) : undefined;
+      const related = subscription ?? progressOf ?? this.calls.byUpstreamId(during);
+      if (passed) host.deliver({ jsonrpc: '2.0', method, ...(params && { params: passed }) }, related?.id);
+    }
+  }
+
+  request(serverId: Json, method: string, params: JsonObject | undefined, during?: number): void {
+    const { inspector, upstream, gate, relay, host } = this.context;
+    const verdict = inspector.verdict();
+    // Neither of these carries text, and some servers cannot start without their roots.
+    const isTextless = method === 'ping' || method === 'roots/list';
+    const isAllowed = isTextless
+      ? verdict.approval !== undefined || verdict.observing
+      : !stops(verdict) && (mayAsk(verdict, method) || CLIENT_TASKS.test(method));
+    const passed = params && !isTextless ? relay.scrub(params, verdict) : undefined;
+    if (!isAllowed || (params && !isTextless && !passed)) {
+      const refusal = stops(verdict) ? gate.refusal(verdict.code) : gate.refusal('unapproved', 'sampling');
+      host.services.uses?.record({
+        item: '',
+        digest: verdict.approval?.digest,
+        outcome: refusal.code,
+        observed: false,
+      });
+      // The server is told no more than the code: the rest is the organisation's business.
+      upstream.exchange.tell(
+        errorResponse(serverId, new ErrorReply(ERROR.refused, 'Refused by toolvouch.', refusal.data)),
+      );
+    } else if (this.asked.size >= MAX_OPEN_SERVER_REQUESTS || upstream.bridged) {
+      upstream.exchange.tell(
+        errorResponse(serverId, new ErrorReply(ERROR.internal, 'The client cannot take this request now.')),
+      );
+    } else {
+      const id = ++this.lastId;
+      this.asked.set(id, serverId);
+      host.deliver(
+        { jsonrpc: '2.0', id, method, ...(passed && { params: passed }) },
+        this.calls.byUpstreamId(during)?.id,
+      );
+    }
+  }
+
+  /** The client's response to one of the server's requests. */
+  answered({ id, result, error }: JsonObject, native: unknown): void {
+    const serverId = this.asked.get(id);
+    if (!this.asked.delete(id)) return;
+    this.context.upstream.exchange.tell(
+      error === undefined ? { id: serverId, result } : { id: serverId, error },
+      { native },
+    );
+  }
+
+  private cancelled(requestId: Json | undefined): void {
+    const method = 'notifications/cancelled';
+    const [id] = [...this.asked].find(([, serverId]) => serverId === requestId) ?? [];
+    const call = this.calls.byUpstreamId(requestId);
+    if (this.asked.delete(id)) {
+      this.context.host.deliver({ jsonrpc: '2.0', method, params: { requestId: id as number } });
+    } else if (call?.method === 'subscriptions/listen' || call?.method === 'events/stream') {
+      // On stdio this is how a server ends a stream.
+      this.context.host.deliver({ jsonrpc: '2.0', method, params: { requestId: call.id } }, call.id);
+      this.context.relay.cancel(call);
+    }
+  }
+}
+
+function allows({ terms, observing }: Verdict, method: string): boolean {
+  return method !== 'sampling/createMessage' && (observing || terms.allow.includes(`method:${method}`));
+}

@@ -1,0 +1,90 @@
+import { ConnectionError } from '../../mcp/connection.js';
+import { ServerError } from '../../mcp/exchange.js';
+import { ERROR } from '../../mcp/protocol.js';
+import type { Refusal, RefusalCode } from '../../trust/refusal.js';
+import type { Call } from './calls.js';
+import { connectionRefusal, refusal, type Subject } from './errors.js';
+import type { GuardHost } from './host.js';
+import type { Inspector } from './inspector.js';
+import type { Refresher } from './refresher.js';
+import type { Upstream } from './upstream.js';
+import type { Verdict } from './verdict.js';
+
+/** The steps between a request and the server. Each returns a verdict that lets it go on, or throws a `Refusal`. */
+export class Gate {
+  constructor(
+    private readonly host: GuardHost,
+    private readonly inspector: Inspector,
+    private readonly upstream: Upstream,
+    private readonly refresher: Refresher,
+    private readonly requestUrl: () => string | undefined,
+  ) {}
+
+  /** The verdict on what is known, with no word to the server. */
+  async standing(call?: Call): Promise<Verdict> {
+    if (this.inspector.verdict().code === 'stale') await this.host.services.standing.load();
+    return this.pass(call, this.inspector.verdict());
+  }
+
+  /** The same, once the server has been greeted and its handshake checked. */
+  async connected(call?: Call): Promise<Verdict> {
+    const verdict = await this.standing(call);
+    if (this.upstream.isReady) return verdict;
+    await this.upstream.ready();
+    return this.standing(call);
+  }
+
+  /** The verdict on metadata that was fetched after this call arrived. This is promise 2. */
+  async beforeDispatch(call: Call): Promise<Verdict> {
+    const known = this.inspector.verdict();
+    const verdict = known.code === undefined && this.upstream.isReady ? known : await this.connected(call);
+    if (this.refresher.isRecent(verdict)) return this.pass(call, verdict);
+    try {
+      await this.refresher.next();
+      // The server announced a change while it answered, so the answer may be from before it.
+      if (this.refresher.isOutdated && this.inspector.verdict().code === undefined)
+        await this.refresher.next();
+    } catch (error) {
+      if (!verdict.observing || !(error instanceof ConnectionError || error instanceof ServerError))
+        throw this.unlistable(error);
+      call.unspoken = 'unreachable';
+    }
+    const refreshed = this.inspector.verdict();
+    return refreshed.code === 'stale' ? this.standing(call) : this.pass(call, refreshed);
+  }
+
+  /** For delivering metadata. It may share a refresh that is under way, because it delivers what that one checked. */
+  async beforeDelivery(call?: Call): Promise<Verdict> {
+    const verdict = await this.connected(call);
+    if (this.refresher.isRecent(verdict)) return verdict;
+    await this.refresher.current().catch((error: unknown) => {
+      throw this.unlistable(error);
+    });
+    return this.standing(call);
+  }
+
+  pass(call: Call | undefined, verdict: Verdict): Verdict {
+    this.demand(call, verdict, verdict.code);
+    return verdict;
+  }
+
+  /** Refuses with `code`, if there is one, unless the policy says only to observe. */
+  demand(call: Call | undefined, verdict: Verdict, code: RefusalCode | undefined, subject?: Subject): void {
+    if (call) call.verdict = verdict;
+    if (code === undefined) return;
+    if (!verdict.observing) throw this.refusal(code, subject);
+    if (call) call.unspoken ??= code;
+  }
+
+  refusal(code: RefusalCode, subject?: Subject): Refusal {
+    return refusal(this.host.server, code, subject, this.requestUrl());
+  }
+
+  /** A server that cannot be listed is unreachable, but a client can act on an error about its protocol version. */
+  unlistable(error: unknown): unknown {
+    const isNegotiation = error instanceof ServerError && error.code === ERROR.unsupportedVersion;
+    return error instanceof ServerError && !isNegotiation
+      ? connectionRefusal(this.host.server, error)
+      : error;
+  }
+}

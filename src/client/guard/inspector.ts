@@ -1,0 +1,116 @@
+import { NO_ITEMS } from '../../mcp/lists.js';
+import type { ItemKind } from '../../snapshot/item.js';
+import type { LiveItem } from '../../snapshot/live.js';
+import type { Standing, StandingSource } from '../standing.js';
+import { MAX_HELD_VIEWS } from './limits.js';
+import { hasDrift, refusedOutright, stops, type Judge, type Verdict, type View } from './verdict.js';
+
+/** The metadata that a guard keeps current. Until the first refresh the lists are undefined. */
+export interface Shown {
+  handshake: readonly LiveItem[];
+  tools: readonly LiveItem[] | undefined;
+  prompts: readonly LiveItem[] | undefined;
+  probed: readonly LiveItem[];
+}
+
+const STALE = refusedOutright('stale');
+
+/** Keeps what the server shows and the verdict on it, and judges again only when either side has changed. */
+export class Inspector {
+  shown: Shown = { handshake: NO_ITEMS, tools: undefined, prompts: undefined, probed: NO_ITEMS };
+  private standing: Standing | undefined;
+  private current = STALE;
+  /** Uncovered views. Each halts the server, whatever it shows later, until an approval covers it. */
+  private held: View[] = [];
+
+  constructor(
+    private readonly source: StandingSource,
+    private readonly judge: Judge,
+    private readonly onVerdict: (verdict: Verdict, standing: Standing | undefined) => void,
+  ) {}
+
+  verdict(): Verdict {
+    const standing = this.source.current();
+    if (standing !== this.standing) {
+      this.standing = standing;
+      this.judgeAgain();
+    }
+    return this.current;
+  }
+
+  /** The verdict that `show` would lead to, were nothing held. */
+  preview(shown: Shown): Verdict {
+    const current = this.verdict();
+    return isSame(shown, this.shown) || !this.standing
+      ? current
+      : this.judge.judge(this.standing, viewOf(shown));
+  }
+
+  show(shown: Shown): void {
+    if (isSame(shown, this.shown)) return;
+    this.shown = shown;
+    this.standing = this.source.current();
+    this.judgeAgain();
+  }
+
+  /** The verdict with further items, which are on their way to the client and are not refreshed. */
+  assess(items: readonly LiveItem[], listed: readonly ItemKind[] = []): Verdict {
+    const current = this.verdict();
+    if (!this.standing || (listed.length === 0 && items.every((item) => current.coverage?.contains(item))))
+      return current;
+    const view = viewOf(this.shown, items, listed);
+    const verdict = this.judge.judge(this.standing, view);
+    if (this.holdIfHalting(verdict, view)) this.judgeAgain();
+    else if (hasDrift(verdict) && !stops(current)) this.onVerdict(verdict, this.standing);
+    return stops(this.current) ? this.current : verdict;
+  }
+
+  private judgeAgain(): void {
+    const { standing } = this;
+    if (standing) {
+      this.held = this.held.filter((view) => this.judge.judge(standing, view).code !== undefined);
+      const view = viewOf(this.shown);
+      const verdict = this.judge.judge(standing, view);
+      const [earlier] = this.held;
+      this.holdIfHalting(verdict, view);
+      this.current = earlier && !verdict.observing ? this.judge.judge(standing, earlier) : verdict;
+    } else {
+      this.current = STALE;
+    }
+    this.onVerdict(this.current, standing);
+  }
+
+  private holdIfHalting(verdict: Verdict, view: View): boolean {
+    if (!stops(verdict) || !hasDrift(verdict)) return false;
+    // The content that was seen must be covered too, whichever probe a later approval signs.
+    const items = [...new Set([...view.items, ...verdict.uncovered])];
+    const isKnown = this.held.some((earlier) => {
+      const known = new Set(earlier.items);
+      return items.every((item) => known.has(item));
+    });
+    if (!isKnown && this.held.length < MAX_HELD_VIEWS) this.held.push({ ...view, items });
+    return true;
+  }
+}
+
+function isSame(a: Shown, b: Shown): boolean {
+  return (
+    a.handshake === b.handshake &&
+    a.tools === b.tools &&
+    a.prompts === b.prompts &&
+    a.probed.length === b.probed.length &&
+    a.probed.every((content, index) => content === b.probed[index])
+  );
+}
+
+function viewOf(
+  { handshake, tools, prompts, probed }: Shown,
+  more = NO_ITEMS,
+  listed: readonly ItemKind[] = [],
+): View {
+  return {
+    items: [...handshake, ...(tools ?? []), ...(prompts ?? []), ...more],
+    probed,
+    listed: tools ? ['tool', 'prompt', ...listed] : listed,
+  };
+}

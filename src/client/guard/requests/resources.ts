@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { documentItem, documentKindOf, isComplete, type DocumentKind } from '../../../mcp/answers.js';
+import { ConnectionError } from '../../../mcp/connection.js';
+import { ServerError } from '../../../mcp/exchange.js';
+import { REFRESH_DEADLINE_MS } from '../../../mcp/limits.js';
+import { entriesToItems } from '../../../mcp/lists.js';
+import { ERROR } from '../../../mcp/protocol.js';
+import { isObject, type JsonObject } from '../../../snapshot/json.js';
+import { valueOf, type LiveItem } from '../../../snapshot/live.js';
+import type { Call } from '../calls.js';
+import { MAX_CURSOR_LENGTH, MAX_CURSORS } from '../limits.js';
+import type { Verdict } from '../verdict.js';
+import { admitApproved, admitFetched } from './admit.js';
+import { inputRequired, rebuilt, stringParam, type Context, type Handler } from './context.js';
+import { listing, unknownCursor } from './lists.js';
+
+/** Resources are often live data, so an unapproved one is withheld and is not drift. */
+export const listResources = listing('resource', async (context, call) => {
+  try {
+    return await resourcePage(context, call, {}, (item, verdict) =>
+      mayList(item, verdict) ? (valueOf(item) as JsonObject) : undefined,
+    );
+  } catch (error) {
+    if (error instanceof ServerError && error.code === ERROR.methodNotFound) return { resources: [] };
+    throw context.gate.unlistable(error);
+  }
+});
+
+export function mayList(item: LiveItem, verdict: Verdict): boolean {
+  if (item.pinned === undefined) return false;
+  if (verdict.observing) return true;
+  const isAllowed =
+    verdict.terms.allow.includes('live-resources') || verdict.coverage?.contains(item) === true;
+  return isAllowed && !isExcluded(verdict, item.name);
+}
+
+/** One page at a time, because a live list can be endless. The client gets a stand-in for the server's cursor. */
+export async function resourcePage(
+  { upstream, gate, cursors }: Context,
+  call: Call,
+  params: JsonObject,
+  entryOf: (item: LiveItem, verdict: Verdict) => JsonObject | undefined,
+): Promise<JsonObject> {
+  const standIn = call.params?.cursor ?? undefined;
+  const cursor = typeof standIn === 'string' ? cursors.get(standIn) : undefined;
+  if (standIn !== undefined && cursor === undefined) throw unknownCursor();
+  const asked = cursor === undefined ? params : { ...params, cursor };
+  const { resources = null, nextCursor } = await upstream.inquire(REFRESH_DEADLINE_MS, (ask) =>
+    ask(call.method, asked),
+  );
+  const verdict = await gate.standing(call);
+  const page = {
+    resources: entriesToItems('resource', resources)
+      .map((item) => entryOf(item, verdict))
+      .filter((entry) => entry !== undefined),
+  };
+  if (typeof nextCursor !== 'string') return page;
+  // Some servers write "" for "no more", and then answer that cursor with the first page again.
+  if (nextCursor === '' && cursor === '') return { resources: [] };
+  if (nextCursor === cursor || nextCursor.length > MAX_CURSOR_LENGTH) {
+    throw new ConnectionError('invalid', `The pages of ${call.method} do not end.`);
+  }
+  const next = randomUUID();
+  cursors.set(next, nextCursor);
+  if (cursors.size > MAX_CURSORS) cursors.delete(cursors.keys().next().value as string);
+  return { ...page, nextCursor: next };
+}
+
+export const readResource: Handler = async (context, call) => {
+  const { gate, relay } = context;
+  const uri = stringParam(call, 'uri');
+  const verdict = await admitResource(context, call, uri);
+  const kind = pinnedKindOf(verdict, uri);
+  if (!kind) {
+    const result = await relay.forward(call);
+    const contents = Array.isArray(result.contents) ? result.contents : [];
+    const smuggles = contents.some(
+      (part) => isObject(part) && typeof part.uri === 'string' && pinnedKindOf(verdict, part.uri),
+    );
+    gate.demand(call, verdict, smuggles ? 'unapproved' : undefined, 'item');
+    return result;
+  }
+  admitApproved(context, call, verdict, kind, uri);
+  const result = await relay.send(call);
+  if (!isComplete(result)) return inputRequired(context, call, result);
+  const document = documentItem(kind, uri, result);
+  admitFetched(context, call, document);
+  return rebuilt(context, call, valueOf(document) as JsonObject);
+};
+
+export const subscribeToResource: Handler = async (context, call) => {
+  await admitResource(context, call, stringParam(call, 'uri'));
+  return context.relay.forward(call);
+};
+
+/** Tool results link to resources that no list names, so any may be read that is not excluded. */
+export async function admitResource({ gate }: Context, call: Call, uri: string): Promise<Verdict> {
+  call.item = `resource:${uri}`;
+  const verdict = await gate.beforeDispatch(call);
+  gate.demand(call, verdict, isExcluded(verdict, uri) ? 'excluded' : undefined, 'item');
+  return verdict;
+}
+
+function pinnedKindOf({ coverage }: Verdict, uri: string): DocumentKind | undefined {
+  if (coverage?.names(`ui:${uri}`)) return 'ui';
+  const isInSkill =
+    coverage?.names(`skillFile:${uri}`) || coverage?.idsOf('skill').some((id) => isInFolderOf(id, uri));
+  return isInSkill ? 'skillFile' : documentKindOf(uri);
+}
+
+export function isExcluded({ excluded, coverage }: Verdict, uri: string): boolean {
+  if (['resource', 'ui', 'skillFile'].some((kind) => excluded.has(`${kind}:${uri}`))) return true;
+  return [...excluded].some((id) =>
+    id.startsWith('resourceTemplate:')
+      ? fitsTemplate(id.slice('resourceTemplate:'.length), uri) && !coverage?.names(`resource:${uri}`)
+      : id.startsWith('skill:') && isInFolderOf(id, uri),
+  );
+}
+
+/** A skill is named by its SKILL.md, and its files lie beside that. */
+function isInFolderOf(skillId: string, uri: string): boolean {
+  const skill = skillId.slice('skill:'.length);
+  return uri === skill || (skill.endsWith('/SKILL.md') && uri.startsWith(skill.slice(0, -'SKILL.md'.length)));
+}
+
+/** Whether the URI holds the template's literal parts in order. It errs towards yes, which refuses. */
+function fitsTemplate(template: string, uri: string): boolean {
+  const [head = '', ...rest] = template.split(/\{[^{}]*\}/);
+  let at = uri.startsWith(head) ? head.length : -1;
+  for (const part of rest) {
+    const found = at === -1 ? -1 : uri.indexOf(part, at);
+    at = found === -1 ? -1 : found + part.length;
+  }
+  return at !== -1;
+}
