@@ -15,10 +15,7 @@ export interface LocationOptions {
 
 export function addLocationOptions(command: Command): Command {
   return command
-    .option(
-      '--data <dir>',
-      'the folder of a SQLite registry (or TOOLVOUCH_DATA; default: "registry" in your home)',
-    )
+    .option('--data <dir>', 'the folder of a SQLite registry (or TOOLVOUCH_DATA; default: where init put it)')
     .option(
       '--database <url>',
       'a postgres:// URL (or TOOLVOUCH_DATABASE, which keeps it out of the process list)',
@@ -39,5 +36,7 @@ export function locationOf(options: LocationOptions, environment = process.env):
   }
   if (database !== undefined) return { database };
   if (data === '') throw new UsageError('--data is empty. Name a folder.');
-  return { data: resolve(data ?? new Home(environment).registryFolder) };
+  if (data !== undefined) return { data: resolve(data) };
+  const home = new Home(environment);
+  return home.findRegistryLocation() ?? { data: home.registryFolder };
 }

@@ -28,7 +28,7 @@ export async function createRegistry(
     await store.write(async (db) => {
       if (await isFounded(db)) {
         throw new UsageError(
-          `There is already a registry in ${location.data ?? 'that database'}. Run "toolvouch serve", or name another place.`,
+          `There is already a registry in ${location.data ?? 'that database'}. Run \`toolvouch serve\`, or name another place.`,
         );
       }
       await storeLogKey(db, typeof logKey === 'string' ? createPrivateKey(logKey) : logKey);

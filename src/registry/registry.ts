@@ -48,7 +48,7 @@ export class Registry {
     const store = await openExisting(location);
     if (store) return new Registry(store, now);
     throw new UsageError(
-      `There is no registry in ${location.data ?? 'that database'}. Run "toolvouch init", or name its place with --data or --database.`,
+      `There is no registry in ${location.data ?? 'that database'}. Run \`toolvouch init\`, or name its place with --data or --database.`,
     );
   }
 

@@ -2,6 +2,7 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import closeWithGrace from 'close-with-grace';
 import type { Command } from 'commander';
 import type { FastifyInstance } from 'fastify';
+import { Home } from '../../client/home.js';
 import { isLoopback } from '../../mcp/http/loopback.js';
 import { buildApp } from '../../registry/app.js';
 import { Registry } from '../../registry/registry.js';
@@ -11,6 +12,7 @@ import {
   addLocationOptions,
   DEFAULT_HOST,
   DEFAULT_PORT,
+  DEFAULT_URL,
   locationOf,
   type LocationOptions,
 } from '../registry-location.js';
@@ -19,17 +21,20 @@ const SHUTDOWN_MS = 10_000;
 
 interface Options extends LocationOptions {
   host: string;
-  port: string;
+  port?: string;
   behindProxy?: boolean;
 }
 
 export default function serve(command: Command): void {
   addLocationOptions(command)
     .option('--host <host>', 'the address to listen on', DEFAULT_HOST)
-    .option('--port <number>', 'the port to listen on; 0 picks a free one', String(DEFAULT_PORT))
+    .option(
+      '--port <number>',
+      `the port; 0 picks a free one (default: that of a local registry in trust.json, or ${DEFAULT_PORT})`,
+    )
     .option('--behind-proxy', 'a proxy in front ends TLS, so plain HTTP may be served beyond loopback')
     .action(async (options: Options) => {
-      const port = portOf(options.port);
+      const port = options.port === undefined ? usualPort() : portOf(options.port);
       const hostname = hostnameOf(options.host);
       if (!isLoopback(hostname) && !options.behindProxy) {
         throw new UsageError(
@@ -46,6 +51,11 @@ export default function serve(command: Command): void {
       });
       print(`Registry listening on http://${hostname}:${(app.server.address() as AddressInfo).port}`);
     });
+}
+
+function usualPort(): number {
+  const url = new URL(new Home().findTrust()?.trust.registry ?? DEFAULT_URL);
+  return url.protocol === 'http:' && isLoopback(url.hostname) ? Number(url.port || 80) : DEFAULT_PORT;
 }
 
 function portOf(text: string): number {

@@ -82,7 +82,7 @@ export class RegistryClient {
 
   /** Where a reviewer sees the request. */
   requestUrl(server: string, digest: Digest): string {
-    return this.#endpoint.urlOf(`/servers/${segment(server)}/${digest}`).href;
+    return this.#endpoint.urlOf(`/requests/${segment(server)}/${digest}`).href;
   }
 
   requests(query: RequestQuery = {}, options?: CallOptions): Promise<Page<RequestSummary>> {

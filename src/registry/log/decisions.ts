@@ -77,7 +77,7 @@ export class Decisions {
     });
     if (!request) {
       if (decision.kind === 'rejection') {
-        throw new Failure(404, 'not-found', 'There is no such request to reject. Run "toolvouch requests".');
+        throw new Failure(404, 'not-found', 'There is no such request to reject. Run `toolvouch requests`.');
       }
       if (decision.kind === 'approval' && !(await hasSnapshot(db, decision.digest)))
         throw missingSnapshot(decision.digest);

@@ -22,6 +22,6 @@ export function missingSnapshot(digest: Digest): Failure {
   return new Failure(
     404,
     'not-found',
-    `The registry has no snapshot ${digest}. Run "toolvouch capture" first.`,
+    `The registry has no snapshot ${digest}. Run \`toolvouch capture\` first.`,
   );
 }

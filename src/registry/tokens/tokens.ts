@@ -64,7 +64,7 @@ export class Tokens {
   revoke(id: string): Promise<TokenSummary> {
     return this.store.write(async (db) => {
       const row = await db.selectFrom('tokens').selectAll().where('id', '=', id).executeTakeFirst();
-      if (!row) throw new Failure(404, 'not-found', 'No token has that id. Run "toolvouch token list".');
+      if (!row) throw new Failure(404, 'not-found', 'No token has that id. Run `toolvouch token list`.');
       if (row.revoked_at !== null) return tokenSummary(row);
       if (row.role === 'admin') await checkAnotherAdmin(db, id, this.now());
       const { token_revocations } = await db
@@ -151,6 +151,6 @@ function refusedToken(cause: string): Failure {
   return new Failure(
     401,
     'unauthenticated',
-    `The token ${cause}. Ask an admin to run "toolvouch token create".`,
+    `The token ${cause}. Ask an admin to run \`toolvouch token create\`.`,
   );
 }
