@@ -80,9 +80,11 @@ export class RegistryClient {
     return this.call('POST', `/v1/servers/${segment(server)}/requests`, call);
   }
 
-  /** Where a reviewer sees the request. */
-  requestUrl(server: string, digest: Digest): string {
-    return this.#endpoint.urlOf(`/requests/${segment(server)}/${digest}`).href;
+  /** Where a reviewer sees the request or, with no digest, all of the server's. */
+  requestUrl(server: string, digest?: Digest): string {
+    return this.#endpoint.urlOf(
+      digest ? `/requests/${segment(server)}/${digest}` : `/servers/${segment(server)}`,
+    ).href;
   }
 
   requests(query: RequestQuery = {}, options?: CallOptions): Promise<Page<RequestSummary>> {

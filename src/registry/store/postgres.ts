@@ -13,6 +13,11 @@ export function postgresDriver(url: string): Driver {
       'The database URL must begin with postgres://. For SQLite, name a folder with --data.',
     );
   }
+  if (!URL.canParse(url.replace('@/', '@localhost/'))) {
+    throw new UsageError(
+      'The database URL is not a valid URL. Percent-encode any special character in its password.',
+    );
+  }
   const types = new pg.TypeOverrides();
   // Counts, sums, sizes and times all stay far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
