@@ -122,7 +122,7 @@ function standingOf({ verdict }: Held, snapshots: Snapshots): Standing | undefin
 
 /** Equal for standings of equal content. A digest stands for its snapshot. */
 function outline(standing: Standing | undefined): string {
-  const brief = <Part extends { snapshot?: unknown }>(part: Part): object => ({
+  const brief = (part: { snapshot?: unknown }): object => ({
     ...part,
     snapshot: !!part.snapshot,
   });

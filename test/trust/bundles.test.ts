@@ -1,0 +1,113 @@
+import { generateKeyPairSync } from 'node:crypto';
+import t from 'tap';
+import { signCheckpoint } from '../../src/log/checkpoint.js';
+import { unloggedBundle } from '../../src/trust/bundle.js';
+import { payloadOf, signEnvelope } from '../../src/trust/envelope.js';
+import { keyHint, publicPem } from '../../src/trust/keys.js';
+import { openUsageCommitment, signUsageCommitment } from '../../src/trust/usage.js';
+import { openEntry, openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
+import { HOUR, Ledger, malleate, newKey } from '../support/ledger.js';
+
+const ledger = new Ledger();
+const digest = ledger.snapshot('Searches.');
+const record = ledger.approve('github', digest, { by: 'second-approver', ticket: 'SEC-1' });
+ledger.approve('other', digest);
+const verify = (bundle) => verifyBundle(bundle, ledger.policy, new Date());
+const submit = (bundle) => openSubmission(bundle, ledger.policy, new Date());
+const logged = (entry, time = undefined) => ledger.bundle(ledger.append(entry, time));
+const INVALID = { code: 'invalid' };
+
+t.test('a logged bundle gives its decision, signer and place', async (t) => {
+  t.match(verify(ledger.bundle(record)), {
+    approver: 'second-approver',
+    index: 1,
+    decision: { kind: 'approval', server: 'github', digest, ticket: 'SEC-1' },
+    checkpoint: ledger.checkpoint,
+    entry: record.entry,
+  });
+  t.equal(openEntry(record.entry, ledger.policy, new Date()).approver, 'second-approver');
+});
+
+t.test('a damaged bundle is refused', async (t) => {
+  const entryOf = (bundle) => bundle.verificationMaterial.tlogEntries[0];
+  const resign = (change, key = ledger.logKey) => (bundle) => {
+    entryOf(bundle).inclusionProof.checkpoint.envelope = signCheckpoint({ ...ledger.checkpoint, ...change }, key);
+  };
+  const damages = {
+    'an older media type': (bundle) => (bundle.mediaType = 'application/vnd.dev.sigstore.bundle+json;version=0.1'),
+    'another payload type': (bundle) => (bundle.dsseEnvelope.payloadType = 'text/plain'),
+    'another payload': (bundle) => (bundle.dsseEnvelope.payload = ledger.records[2].entry.envelope.payload),
+    'two signatures': (bundle) => bundle.dsseEnvelope.signatures.push(bundle.dsseEnvelope.signatures[0]),
+    "another approver's hint": (bundle) => (bundle.verificationMaterial.publicKey.hint = keyHint(ledger.keys['first-approver'])),
+    'a hint that every object has': (bundle) => (bundle.verificationMaterial.publicKey.hint = '__proto__'),
+    'no log entry': (bundle) => (bundle.verificationMaterial.tlogEntries = []),
+    'no proof': (bundle) => delete entryOf(bundle).inclusionProof,
+    'no timestamp': (bundle) => delete entryOf(bundle).inclusionPromise,
+    'another time': (bundle) => (entryOf(bundle).integratedTime = String(record.integratedTime - 1)),
+    'a short proof': (bundle) => entryOf(bundle).inclusionProof.hashes.pop(),
+    "a size that is not the checkpoint's": (bundle) => (entryOf(bundle).inclusionProof.treeSize = '99'),
+    "a root that is not the checkpoint's": (bundle) => (entryOf(bundle).inclusionProof.rootHash = keyHint(newKey())),
+    'another origin': resign({ origin: 'example - 1' }),
+    'another log key': resign({}, newKey()),
+  };
+  for (const [name, damage] of Object.entries(damages)) {
+    const bundle = structuredClone(ledger.bundle(record));
+    damage(bundle);
+    t.throws(() => verify(bundle), INVALID, name);
+  }
+});
+
+t.test('a sound signature over the wrong thing is refused', async (t) => {
+  const sign = (options) => ledger.sign('approval', 'github', digest, options);
+  const edited = (from, to) => {
+    const payload = Buffer.from(payloadOf(record.entry.envelope).toString().replace(from, to));
+    return { ...record.entry, envelope: signEnvelope(payload, ledger.keys['second-approver']) };
+  };
+  t.ok(verify(logged(edited('Reviewed', 'Read'))));
+  const entries = {
+    'by a stranger': sign({ key: newKey() }),
+    'by the log key': sign({ key: ledger.logKey }),
+    'by a root key': sign({ key: ledger.rootKeys[0] }),
+    'for another organisation': sign({ organisation: 'other' }),
+    'dated after it was logged': sign({ signedAt: new Date(Date.now() + HOUR).toISOString() }),
+    'with another subject': edited(/"sha256":"..../, '"sha256":"0000'),
+    'with another predicate type': edited('approval:v1', 'rejection:v1'),
+    'with a repeated key': edited('"reason"', '"reason":"Other","reason"'),
+    'with an unknown term': edited('"match"', '"future":1,"match"'),
+  };
+  for (const [name, entry] of Object.entries(entries)) {
+    t.throws(() => verify(logged(entry)), INVALID, name);
+    t.throws(() => submit(unloggedBundle(entry)), INVALID, name);
+  }
+  t.throws(() => verify(logged(sign(), Math.floor((Date.now() + HOUR) / 1000))), /future/);
+});
+
+t.test('only an approval has the snapshot as its subject', async (t) => {
+  const subjectOf = (kind) => JSON.parse(payloadOf(ledger.sign(kind, 'github', digest).envelope)).subject[0].digest.sha256;
+  t.same(['approval', 'rejection', 'revocation'].map((kind) => digest.endsWith(subjectOf(kind))), [true, false, false]);
+});
+
+t.test('other encodings of one signature are one submission', async (t) => {
+  const plain = submit(unloggedBundle(record.entry));
+  t.equal(submit(unloggedBundle(malleate(record.entry))).dedupeKey, plain.dedupeKey);
+  const padded = structuredClone(unloggedBundle(record.entry));
+  padded.dsseEnvelope.signatures[0] = { keyid: 'any', sig: `${padded.dsseEnvelope.signatures[0].sig}==` };
+  padded.verificationMaterial.tlogEntries = [{ from: 'another log' }];
+  t.same(submit(padded).entry, plain.entry);
+});
+
+t.test('an outside signer may hold an RSA or Ed25519 key', async (t) => {
+  for (const type of ['rsa', 'ed25519']) {
+    const { privateKey: key } = generateKeyPairSync(type, { modulusLength: 2048 });
+    ledger.amend((policy) => policy.approvers[2].keys.push(publicPem(key)));
+    t.equal(verify(logged(ledger.sign('approval', 'github', digest, { key }))).approver, 'third-approver');
+  }
+});
+
+t.test("a usage commitment needs the policy's log key", async (t) => {
+  const commitment = { organisation: 'example', signedAt: new Date().toISOString(), reports: [digest] };
+  const open = (content, key) => openUsageCommitment(signUsageCommitment(content, key), ledger.policy);
+  t.same(open(commitment, ledger.logKey), commitment);
+  t.throws(() => open(commitment, newKey()), INVALID);
+  t.throws(() => open({ ...commitment, organisation: 'other' }, ledger.logKey), INVALID);
+});
