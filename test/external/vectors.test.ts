@@ -5,10 +5,12 @@ import { checkConsistency, checkInclusion } from '../../src/log/check.js';
 import { decodeHashes } from '../../src/log/hash.js';
 import { canonical } from '../../src/snapshot/json.js';
 
-if (!process.env.TOOLVOUCH_TEST_DATA) throw new Error('Set TOOLVOUCH_TEST_DATA to the folder that holds vectors/.');
+if (!process.env.TOOLVOUCH_TEST_DATA)
+  throw new Error('Set TOOLVOUCH_TEST_DATA to the folder that holds vectors/.');
 const vectors = join(process.env.TOOLVOUCH_TEST_DATA, 'vectors');
 const read = (...path) => readFileSync(join(vectors, ...path), 'utf8');
-const names = (folder) => readdirSync(join(vectors, folder), { recursive: true }).filter((name) => name.endsWith('.json'));
+const names = (folder) =>
+  readdirSync(join(vectors, folder), { recursive: true }).filter((name) => name.endsWith('.json'));
 const tree = (size, root) => ({ size, root: Buffer.from(root ?? '', 'base64') });
 
 t.test('RFC 8785', async (t) => {
@@ -19,7 +21,8 @@ t.test('RFC 8785', async (t) => {
 });
 
 const checks = {
-  inclusion: (it, proof) => checkInclusion(Buffer.from(it.leafHash ?? '', 'base64'), it.leafIdx, tree(it.treeSize, it.root), proof),
+  inclusion: (it, proof) =>
+    checkInclusion(Buffer.from(it.leafHash ?? '', 'base64'), it.leafIdx, tree(it.treeSize, it.root), proof),
   consistency: (it, proof) => checkConsistency(tree(it.size1, it.root1), tree(it.size2, it.root2), proof),
 };
 for (const [kind, check] of Object.entries(checks)) {

@@ -29,10 +29,15 @@ t.test('a checkpoint opens only under its key, with one signature line', async (
 t.test('no edit of a note opens as another checkpoint', async (t) => {
   const note = noteOf(honest, 7);
   const expected = JSON.stringify(checkpointOf(honest, 7));
-  const edits = fc.property(fc.nat(note.length), fc.nat(3), fc.string({ unit: 'binary', maxLength: 3 }), (at, cut, text) => {
-    const opened = openCheckpoint(note.slice(0, at) + text + note.slice(at + cut), publicKey);
-    return opened === undefined || JSON.stringify(opened) === expected;
-  });
+  const edits = fc.property(
+    fc.nat(note.length),
+    fc.nat(3),
+    fc.string({ unit: 'binary', maxLength: 3 }),
+    (at, cut, text) => {
+      const opened = openCheckpoint(note.slice(0, at) + text + note.slice(at + cut), publicKey);
+      return opened === undefined || JSON.stringify(opened) === expected;
+    },
+  );
   t.doesNotThrow(() => fc.assert(edits, { seed: 1, numRuns: 2000 }));
 });
 
@@ -42,7 +47,9 @@ t.test('fork evidence stands alone, and cannot be made against an honest log', a
   t.ok(proves(noteOf(honest, 5), noteOf(forked, 5)));
   t.notOk(proves(noteOf(honest, 5), noteOf(forked, 5), undefined, [createPublicKey(newKey())]));
   t.notOk(proves(noteOf(honest, 5), noteOf(honest, 5)));
-  t.notOk(proves(noteOf(honest, 5), signCheckpoint({ ...checkpointOf(forked, 5), origin: newOrigin('next') }, key)));
+  t.notOk(
+    proves(noteOf(honest, 5), signCheckpoint({ ...checkpointOf(forked, 5), origin: newOrigin('next') }, key)),
+  );
   for (const size of [3, 4, 6]) {
     t.ok(proves(noteOf(honest, size), noteOf(forked, 7), answerConsistency(size, 7, forked.hashOf)));
     t.notOk(proves(noteOf(honest, size), noteOf(honest, 7), answerConsistency(size, 7, honest.hashOf)));

@@ -15,7 +15,10 @@ function rootOf(part) {
   const split = 2 ** Math.ceil(Math.log2(part.length) - 1);
   return nodeHash(rootOf(part.slice(0, split)), rootOf(part.slice(split)));
 }
-const trees = [undefined, ...leaves.map((_, at) => ({ size: at + 1, root: rootOf(leaves.slice(0, at + 1)) }))];
+const trees = [
+  undefined,
+  ...leaves.map((_, at) => ({ size: at + 1, root: rootOf(leaves.slice(0, at + 1)) })),
+];
 const damage = (hash) => Buffer.concat([Buffer.of(hash[0] ^ 1), hash.subarray(1)]);
 const spoilings = (proof) => [
   ...proof.map((hash, at) => proof.with(at, damage(hash))),
@@ -58,7 +61,11 @@ t.test('every consistency proof passes, and fails with any hash damaged', async 
   const wrong = [];
   for (const later of trees.slice(1)) {
     for (const earlier of trees.slice(1, later.size + 1)) {
-      const proof = prove.proveConsistency(earlier.size, later.size, only(prove.consistencySubtrees(earlier.size, later.size)));
+      const proof = prove.proveConsistency(
+        earlier.size,
+        later.size,
+        only(prove.consistencySubtrees(earlier.size, later.size)),
+      );
       const sound =
         checkConsistency(earlier, later, proof) &&
         !checkConsistency({ ...earlier, root: damage(earlier.root) }, later, proof) &&
@@ -74,7 +81,13 @@ t.test('a proof in a huge log reads few hashes, and a position outside the log i
   const size = 2 ** 48 - 1;
   t.ok(prove.inclusionSubtrees(2 ** 40 + 5, size).length <= 96);
   t.ok(prove.consistencySubtrees(2 ** 40 + 5, size).length <= 96);
-  for (const [low, high] of [[-1, 4], [5, 4], [1.5, 4], [NaN, 4], [1, Infinity]]) {
+  for (const [low, high] of [
+    [-1, 4],
+    [5, 4],
+    [1.5, 4],
+    [NaN, 4],
+    [1, Infinity],
+  ]) {
     t.throws(() => prove.inclusionSubtrees(low, high), RangeError);
     t.throws(() => prove.consistencySubtrees(low, high), RangeError);
   }

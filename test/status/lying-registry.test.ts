@@ -48,7 +48,11 @@ t.test('forging an approval', async (t) => {
 t.test('forging a policy that names its own approver', async (t) => {
   const { ledger, digest, outcome, serve } = await setUp(t);
   const key = newKey();
-  const policy = structuredClone({ ...ledger.policy, version: 2, roots: { threshold: 1, keys: [publicPem(key)] } });
+  const policy = structuredClone({
+    ...ledger.policy,
+    version: 2,
+    roots: { threshold: 1, keys: [publicPem(key)] },
+  });
   policy.approvers[0].keys = [publicPem(key)];
   const record = ledger.append({ envelope: signPolicy(policy, [key]) });
   ledger.approve(SERVER, digest, { key });
@@ -103,10 +107,17 @@ t.test('replaying a revoked approval', async (t) => {
 
 t.test('answering for another server or organisation', async (t) => {
   const { ledger, digest, outcome, serve } = await setUp(t);
-  const approvals = [ledger.approve('other', digest), ledger.approve(SERVER, digest, { organisation: 'other' })];
+  const approvals = [
+    ledger.approve('other', digest),
+    ledger.approve(SERVER, digest, { organisation: 'other' }),
+  ];
   const stranger = new Ledger({ organisation: 'other' });
   stranger.approve(SERVER, digest);
-  for (const status of [ledger.status('other'), ledger.status(SERVER, { organisation: 'other' }), stranger.status(SERVER)]) {
+  for (const status of [
+    ledger.status('other'),
+    ledger.status(SERVER, { organisation: 'other' }),
+    stranger.status(SERVER),
+  ]) {
     serve(status);
     t.equal(await outcome(), 'invalid');
   }
@@ -179,14 +190,24 @@ t.test('dropping a revocation that the guard or an approver has seen', async (t)
   t.equal(await outcome(), 'revoked');
   ledger.approve('other', digest);
   serve(ledger.status(SERVER, { revocations: [] }));
-  await t.rejects(fetchStatus({ server: SERVER, home }), { code: 'invalid', message: /leaves out a revocation/ });
+  await t.rejects(fetchStatus({ server: SERVER, home }), {
+    code: 'invalid',
+    message: /leaves out a revocation/,
+  });
   t.equal(await outcome(), 'revoked');
   ledger.approve(SERVER, ledger.snapshot('Fixed.'));
   serve(ledger.status(SERVER, { revocations: [] }));
-  t.equal(await outcome(registry.home(t)), 'invalid', 'a guard with no memory learns it from the later approval');
+  t.equal(
+    await outcome(registry.home(t)),
+    'invalid',
+    'a guard with no memory learns it from the later approval',
+  );
 });
 
-for (const [name, extra] of [['at the same size', 0], ['and growing past it', 3]]) {
+for (const [name, extra] of [
+  ['at the same size', 0],
+  ['and growing past it', 3],
+]) {
   t.test(`forking ${name}`, async (t) => {
     const { registry, ledger, home, digest, outcome } = await setUp(t);
     const running = openStanding({ server: SERVER, home });
@@ -195,7 +216,8 @@ for (const [name, extra] of [['at the same size', 0], ['and growing past it', 3]
     await running.load();
     await until(() => registry.streams.size > 0);
     ledger.rewind(1);
-    for (let count = 0; count <= extra; count++) ledger.approve(SERVER, digest, { reason: 'Another history' });
+    for (let count = 0; count <= extra; count++)
+      ledger.approve(SERVER, digest, { reason: 'Another history' });
     registry.push();
     await until(() => !running.current(), 'the running guard to stop');
     const refusal = await running.load().catch((error) => error);

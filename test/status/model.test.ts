@@ -11,10 +11,17 @@ const SERVER = 'github';
 const MATCHES = ['subset', 'exact'];
 const person = fc.constantFrom(...APPROVERS);
 const version = fc.nat(1);
-const step = (does, fields, weight = 1) => ({ weight, arbitrary: fc.record({ does: fc.constant(does), ...fields }, { noNullPrototype: true }) });
+const step = (does, fields, weight = 1) => ({
+  weight,
+  arbitrary: fc.record({ does: fc.constant(does), ...fields }, { noNullPrototype: true }),
+});
 const steps = fc.array(
   fc.oneof(
-    step('approve', { by: person, version, match: fc.constantFrom('subset', ...MATCHES), days: fc.constantFrom(2, 30, 90) }, 12),
+    step(
+      'approve',
+      { by: person, version, match: fc.constantFrom('subset', ...MATCHES), days: fc.constantFrom(2, 30, 90) },
+      12,
+    ),
     step('reject', { version }),
     step('revoke', { version: fc.option(version, { freq: 3 }) }, 2),
     step('replay', { pick: fc.nat() }),
@@ -39,10 +46,18 @@ class Model {
   /** `VERSION MATCH` for each quorum that stands. */
   approved() {
     const live = this.votes.filter(
-      ({ by, at, days, revoked }) => !revoked && !this.compromised.has(by) && Date.now() < at + Math.min(days, this.longest) * DAY,
+      ({ by, at, days, revoked }) =>
+        !revoked && !this.compromised.has(by) && Date.now() < at + Math.min(days, this.longest) * DAY,
     );
-    const people = (version, match) => new Set(live.filter((it) => it.version === version && it.match === match).map(({ by }) => by));
-    return [0, 1].flatMap((version) => MATCHES.filter((match) => people(version, match).size >= this.quorum).map((match) => `${version} ${match}`)).sort();
+    const people = (version, match) =>
+      new Set(live.filter((it) => it.version === version && it.match === match).map(({ by }) => by));
+    return [0, 1]
+      .flatMap((version) =>
+        MATCHES.filter((match) => people(version, match).size >= this.quorum).map(
+          (match) => `${version} ${match}`,
+        ),
+      )
+      .sort();
   }
 }
 
@@ -63,7 +78,8 @@ function perform(action, model, ledger, digests) {
       if (approvals.length > 0) ledger.append(approvals[pick % approvals.length].entry);
     },
     quorum: ({ quorum }) => ledger.amend((policy) => (policy.rules[0].quorum = model.quorum = quorum)),
-    longest: ({ days }) => ledger.amend((policy) => (policy.rules[0].maxApprovalSeconds = ((model.longest = days) * DAY) / 1000)),
+    longest: ({ days }) =>
+      ledger.amend((policy) => (policy.rules[0].maxApprovalSeconds = ((model.longest = days) * DAY) / 1000)),
     retire({ who }) {
       ledger.amend((policy) => (approver(policy).retiredAt ??= new Date().toISOString()));
       model.retired.add(who);
@@ -94,15 +110,22 @@ t.test("the guard's verdict matches the model at each step", async (t) => {
       if (registry.network === 'up') heardAt = Date.now();
       const source = openStanding({ server: SERVER, home });
       const actual = await source.load().then(
-        ({ approved }) => approved.map(({ digest, terms }) => `${digests.indexOf(digest)} ${terms.match}`).sort().join(),
+        ({ approved }) =>
+          approved
+            .map(({ digest, terms }) => `${digests.indexOf(digest)} ${terms.match}`)
+            .sort()
+            .join(),
         ({ code }) => code,
       );
       source.close();
       const expected = Date.now() - heardAt >= DAY ? 'stale' : model.approved().join();
-      if (actual !== expected) throw new Error(`After ${JSON.stringify(action)}: "${actual}", not "${expected}".`);
+      if (actual !== expected)
+        throw new Error(`After ${JSON.stringify(action)}: "${actual}", not "${expected}".`);
       outcomes.add(actual);
     }
   });
-  await t.resolves(fc.assert(agrees, { seed: 4, numRuns: 12, endOnFailure: true, includeErrorInReport: true }));
+  await t.resolves(
+    fc.assert(agrees, { seed: 4, numRuns: 12, endOnFailure: true, includeErrorInReport: true }),
+  );
   t.ok(outcomes.size > 6 && outcomes.has('stale') && outcomes.has(''), 'the histories are varied');
 });

@@ -29,7 +29,9 @@ const filesIn = (home) =>
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
 /** Resolves through `onChange` alone. */
 const changed = (source, test) =>
-  new Promise((resolve) => source.onChange(() => source.current() && test(source.current()) && resolve(source.current())));
+  new Promise((resolve) =>
+    source.onChange(() => source.current() && test(source.current()) && resolve(source.current())),
+  );
 
 t.test('an approval, a renewal and a revocation reach an open source', async (t) => {
   const { registry, ledger, digest, open } = await setUp(t);
@@ -40,7 +42,11 @@ t.test('an approval, a renewal and a revocation reach an open source', async (t)
   ledger.approve('github', digest);
   registry.push();
   const standing = await changed(source, ({ approved }) => approved.length === 1);
-  t.match(standing.approved[0], { digest, approvers: ['first-approver'], snapshot: { items: [{ name: 'search' }] } });
+  t.match(standing.approved[0], {
+    digest,
+    approvers: ['first-approver'],
+    snapshot: { items: [{ name: 'search' }] },
+  });
 
   const proofs = () => registry.requests.filter((path) => path.endsWith('/consistency')).length;
   const before = proofs();
@@ -52,15 +58,24 @@ t.test('an approval, a renewal and a revocation reach an open source', async (t)
   registry.routes['GET /v1/log/consistency'] = () => new Promise(() => {});
   ledger.revoke('github');
   registry.push();
-  t.match(await changed(source, ({ approved }) => approved.length === 0), { revoked: true, ended: [{ digest, code: 'revoked', snapshot: Object }] }, 'a revocation waits for no proof');
+  t.match(
+    await changed(source, ({ approved }) => approved.length === 0),
+    { revoked: true, ended: [{ digest, code: 'revoked', snapshot: Object }] },
+    'a revocation waits for no proof',
+  );
 });
 
 t.test('an expiry and the end of observe mode take effect with no push', async (t) => {
   const { ledger, digest, open } = await setUp(t);
-  ledger.amend((policy) => policy.observe.push({ servers: 'git*', until: new Date(Date.now() + 2000).toISOString() }));
+  ledger.amend((policy) =>
+    policy.observe.push({ servers: 'git*', until: new Date(Date.now() + 2000).toISOString() }),
+  );
   ledger.approve('github', digest, { lasts: 1500 });
   const source = open();
-  t.match(await Promise.all([changed(source, (it) => !it.observing && it.approved.length === 0), source.load()]), [{ ended: [{ digest, code: 'expired' }] }]);
+  t.match(
+    await Promise.all([changed(source, (it) => !it.observing && it.approved.length === 0), source.load()]),
+    [{ ended: [{ digest, code: 'expired' }] }],
+  );
 });
 
 for (const network of ['no-streams', 'buffering', 'down']) {
@@ -136,7 +151,12 @@ t.test('a new log keeps old revocations in force, carried or only remembered', a
   const carried = ledger.revoke('github', digest);
   ledger.revoke('github', lost);
   await approvedOnStart();
-  t.same(recall({ home }).revocations.map((it) => it.digest).sort(), [digest, lost].sort());
+  t.same(
+    recall({ home })
+      .revocations.map((it) => it.digest)
+      .sort(),
+    [digest, lost].sort(),
+  );
   ledger.startNewLog([carried]);
   for (const entry of entries) ledger.append(entry);
   t.same(await approvedOnStart(), [kept]);
@@ -167,11 +187,18 @@ t.test('many guards share one cache while the log grows and statuses trail it', 
       }
     }));`;
   const run = () =>
-    promisify(execFile)(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], { cwd: ROOT, env: { ...cleanEnvironment(), TOOLVOUCH_HOME: home } });
+    promisify(execFile)(process.execPath, ['--import=tsx', '--input-type=module', '-e', script], {
+      cwd: ROOT,
+      env: { ...cleanEnvironment(), TOOLVOUCH_HOME: home },
+    });
   await t.resolves(Promise.all([run(), run()]));
   registry.status = (server) => ledger.status(server);
   for (const server of servers) await fetchStatus({ server, home });
-  t.equal(filesIn(home).filter((path) => path.endsWith('.json')).length, 8, 'a policy, a checkpoint, and a status and snapshot each');
+  t.equal(
+    filesIn(home).filter((path) => path.endsWith('.json')).length,
+    8,
+    'a policy, a checkpoint, and a status and snapshot each',
+  );
 });
 
 t.test('an approval in its last 14 days gives one warning', async (t) => {

@@ -16,7 +16,12 @@ t.test('verify() gives the approval, or a typed refusal', async (t) => {
   await t.rejects(check(), { name: 'Refusal', code: 'unapproved', message: /1 of the 2/ });
   ledger.approve('github', digest, { by: 'third-approver' });
   const approval = await check();
-  t.match(approval, { server: 'github', digest, approvers: ['first-approver', 'third-approver'], expiresAt: Date });
+  t.match(approval, {
+    server: 'github',
+    digest,
+    approvers: ['first-approver', 'third-approver'],
+    expiresAt: Date,
+  });
   approval.terms.allow.push('sampling');
   t.same((await check()).terms.allow, []);
   await t.rejects(check({ server: 'other' }), { code: 'unapproved' });
@@ -42,7 +47,7 @@ for (const network of ['up', 'no-streams']) {
     ledger.revoke('github');
     registry.push();
     const loop = async () => {
-      for (const deadline = Date.now() + 60_000; Date.now() < deadline; ) await verify(options);
+      for (const deadline = Date.now() + 60_000; Date.now() < deadline;) await verify(options);
     };
     await t.rejects(loop(), { code: 'revoked' });
   });
@@ -58,7 +63,10 @@ t.test('a host with no network runs from exported statuses, for as long as the p
   const env = { TOOLVOUCH_HOME: home };
   const saved = await toolvouch(['status', 'github', '--out', file, '--json'], { env });
   t.match(JSON.parse(saved.stdout), { server: 'github', policyVersion: 3, approved: [{ digest }] });
-  t.match(await toolvouch(['status', 'other', '--out', otherFile], { env }), { code: 0, stdout: /Revoked the whole server .*Gone<U\+001B>/ });
+  t.match(await toolvouch(['status', 'other', '--out', otherFile], { env }), {
+    code: 0,
+    stdout: /Revoked the whole server .*Gone<U\+001B>/,
+  });
 
   const host = registry.home(t);
   rmSync(join(host, 'token'));

@@ -55,7 +55,11 @@ export class Ledger {
     const [rootKey] = this.rootKeys;
     const approver = { name: APPROVERS[0], key: this.keys[APPROVERS[0]] };
     const policy = firstPolicy({ organisation, rootKey, logKey: this.logKey, approver, now: new Date() });
-    policy.approvers = APPROVERS.map((name) => ({ name, keys: [publicPem(this.keys[name])], identities: [] }));
+    policy.approvers = APPROVERS.map((name) => ({
+      name,
+      keys: [publicPem(this.keys[name])],
+      identities: [],
+    }));
     policy.rules[0].approvers = [...APPROVERS];
     edit?.(policy);
     this.#enact(policy, this.rootKeys);
@@ -87,7 +91,9 @@ export class Ledger {
   /** A signed decision that is not yet logged. */
   sign(kind, server, digest, { by = APPROVERS[0], key = this.keys[by], lasts = 90 * DAY, ...fields } = {}) {
     const now = new Date();
-    const seen = this.decisions('revocation', server).filter(({ decision }) => [null, digest].includes(decision.digest));
+    const seen = this.decisions('revocation', server).filter(({ decision }) =>
+      [null, digest].includes(decision.digest),
+    );
     const decision = {
       kind,
       organisation: this.policy.organisation,
@@ -108,7 +114,12 @@ export class Ledger {
 
   append(entry, integratedTime = Math.floor(Date.now() / 1000)) {
     const { predicate } = JSON.parse(Buffer.from(entry.envelope.payload, 'base64').toString());
-    const record = { entry, index: this.records.length, integratedTime, decision: entry.verifier && predicate };
+    const record = {
+      entry,
+      index: this.records.length,
+      integratedTime,
+      decision: entry.verifier && predicate,
+    };
     this.records.push(record);
     this.log.append(leafOf(entry));
     return record;
@@ -137,9 +148,15 @@ export class Ledger {
 
   /** Starts a new log that carries these revocations forward. */
   startNewLog(carried = this.decisions('revocation')) {
-    const revocations = carried.map(({ entry, decision: { server, digest } }) => ({ id: payloadId(entry.envelope), server, digest }));
+    const revocations = carried.map(({ entry, decision: { server, digest } }) => ({
+      id: payloadId(entry.envelope),
+      server,
+      digest,
+    }));
     const previous = { checkpoint: this.checkpoint, revocations };
-    this.amend((policy) => Object.assign(policy.log, { origin: newOrigin(policy.organisation), previous }), { logKey: newKey() });
+    this.amend((policy) => Object.assign(policy.log, { origin: newOrigin(policy.organisation), previous }), {
+      logKey: newKey(),
+    });
   }
 
   /** Forgets all but the first entries, as an old backup or a fork would. */
@@ -149,7 +166,9 @@ export class Ledger {
   }
 
   decisions(kind, server = undefined) {
-    return this.records.filter(({ decision }) => decision?.kind === kind && (!server || decision.server === server));
+    return this.records.filter(
+      ({ decision }) => decision?.kind === kind && (!server || decision.server === server),
+    );
   }
 
   bundle(record, note = this.note) {
@@ -158,7 +177,10 @@ export class Ledger {
 
   /** The honest status, or one with the records and fields that `lie` gives. */
   status(server, lie = {}) {
-    const { approvals = this.decisions('approval', server), revocations = this.decisions('revocation', server) } = lie;
+    const {
+      approvals = this.decisions('approval', server),
+      revocations = this.decisions('revocation', server),
+    } = lie;
     const { policy = this.records.findLast(({ entry }) => this.policies.includes(entry.envelope)) } = lie;
     const { note } = this;
     const content = {

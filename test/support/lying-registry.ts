@@ -22,7 +22,9 @@ export class LyingRegistry {
   streams = new Map();
   url;
   trust;
-  #server = createServer((request, response) => this.#serve(request, response).catch(() => response.writeHead(500).end()));
+  #server = createServer((request, response) =>
+    this.#serve(request, response).catch(() => response.writeHead(500).end()),
+  );
 
   constructor(readonly ledger) {}
 

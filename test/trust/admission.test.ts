@@ -7,24 +7,39 @@ import { DAY, Ledger } from '../support/ledger.js';
 function setUp(edit = undefined) {
   const ledger = new Ledger({ edit });
   const digest = ledger.snapshot('Searches.');
-  const offer = (entry, changes = {}) => () => {
-    const signed = openEntry(entry, ledger.policy, new Date());
-    admit(signed, {
-      policy: ledger.policy,
-      now: new Date(),
-      revocations: ledger.decisions('revocation').map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest })),
-      requesters: [],
-      rootAt: rootAt(signed.decision.checkpoint.size, ledger.log.hashOf).toString('base64'),
-      ...changes,
-    });
+  const offer =
+    (entry, changes = {}) =>
+    () => {
+      const signed = openEntry(entry, ledger.policy, new Date());
+      admit(signed, {
+        policy: ledger.policy,
+        now: new Date(),
+        revocations: ledger
+          .decisions('revocation')
+          .map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest })),
+        requesters: [],
+        rootAt: rootAt(signed.decision.checkpoint.size, ledger.log.hashOf).toString('base64'),
+        ...changes,
+      });
+    };
+  return {
+    ledger,
+    digest,
+    offer,
+    sign: (options = {}, kind = 'approval') => ledger.sign(kind, 'github', digest, options),
   };
-  return { ledger, digest, offer, sign: (options = {}, kind = 'approval') => ledger.sign(kind, 'github', digest, options) };
 }
 const later = (days) => ({ now: new Date(Date.now() + days * DAY) });
 
 t.test('the first matching rule says who decides, and for how long', async (t) => {
   const { offer, sign } = setUp((policy) =>
-    policy.rules.unshift({ servers: 'git*', approvers: ['first-approver'], quorum: 1, maxApprovalSeconds: 7 * 86400, requesterMayApprove: false }),
+    policy.rules.unshift({
+      servers: 'git*',
+      approvers: ['first-approver'],
+      quorum: 1,
+      maxApprovalSeconds: 7 * 86400,
+      requesterMayApprove: false,
+    }),
   );
   t.doesNotThrow(offer(sign({ lasts: 7 * DAY })));
   t.throws(offer(sign({ lasts: 7 * DAY + 1 })), /lasts longer/);
@@ -42,7 +57,10 @@ t.test('a retired or compromised approver adds nothing, however it is dated', as
     policy.approvers[0].retiredAt = new Date(Date.now() - DAY).toISOString();
     policy.approvers[1].compromised = true;
   });
-  t.throws(offer(sign({ signedAt: new Date(Date.now() - 2 * DAY).toISOString(), lasts: DAY })), /has retired/);
+  t.throws(
+    offer(sign({ signedAt: new Date(Date.now() - 2 * DAY).toISOString(), lasts: DAY })),
+    /has retired/,
+  );
   t.throws(offer(sign({ by: 'second-approver' })), /compromised/);
   t.doesNotThrow(offer(sign({ by: 'third-approver' })));
 });
@@ -55,7 +73,10 @@ t.test("an approval must cite the log's revocations and history", async (t) => {
   t.doesNotThrow(offer(sign()));
   t.throws(offer(sign({ revocations: [digest] }), { revocations: [] }), /not in the log/);
   t.throws(offer(sign(), { rootAt: undefined }), { code: 'forked' });
-  t.throws(offer(sign({ checkpoint: { ...ledger.checkpoint, origin: 'example - 1' } })), /a log that the policy does not name/);
+  t.throws(
+    offer(sign({ checkpoint: { ...ledger.checkpoint, origin: 'example - 1' } })),
+    /a log that the policy does not name/,
+  );
 });
 
 t.test('a lapsed policy stops approvals, and not revocations', async (t) => {

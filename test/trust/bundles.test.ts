@@ -30,15 +30,22 @@ t.test('a logged bundle gives its decision, signer and place', async (t) => {
 
 t.test('a damaged bundle is refused', async (t) => {
   const entryOf = (bundle) => bundle.verificationMaterial.tlogEntries[0];
-  const resign = (change, key = ledger.logKey) => (bundle) => {
-    entryOf(bundle).inclusionProof.checkpoint.envelope = signCheckpoint({ ...ledger.checkpoint, ...change }, key);
-  };
+  const resign =
+    (change, key = ledger.logKey) =>
+    (bundle) => {
+      entryOf(bundle).inclusionProof.checkpoint.envelope = signCheckpoint(
+        { ...ledger.checkpoint, ...change },
+        key,
+      );
+    };
   const damages = {
-    'an older media type': (bundle) => (bundle.mediaType = 'application/vnd.dev.sigstore.bundle+json;version=0.1'),
+    'an older media type': (bundle) =>
+      (bundle.mediaType = 'application/vnd.dev.sigstore.bundle+json;version=0.1'),
     'another payload type': (bundle) => (bundle.dsseEnvelope.payloadType = 'text/plain'),
     'another payload': (bundle) => (bundle.dsseEnvelope.payload = ledger.records[2].entry.envelope.payload),
     'two signatures': (bundle) => bundle.dsseEnvelope.signatures.push(bundle.dsseEnvelope.signatures[0]),
-    "another approver's hint": (bundle) => (bundle.verificationMaterial.publicKey.hint = keyHint(ledger.keys['first-approver'])),
+    "another approver's hint": (bundle) =>
+      (bundle.verificationMaterial.publicKey.hint = keyHint(ledger.keys['first-approver'])),
     'a hint that every object has': (bundle) => (bundle.verificationMaterial.publicKey.hint = '__proto__'),
     'no log entry': (bundle) => (bundle.verificationMaterial.tlogEntries = []),
     'no proof': (bundle) => delete entryOf(bundle).inclusionProof,
@@ -46,7 +53,8 @@ t.test('a damaged bundle is refused', async (t) => {
     'another time': (bundle) => (entryOf(bundle).integratedTime = String(record.integratedTime - 1)),
     'a short proof': (bundle) => entryOf(bundle).inclusionProof.hashes.pop(),
     "a size that is not the checkpoint's": (bundle) => (entryOf(bundle).inclusionProof.treeSize = '99'),
-    "a root that is not the checkpoint's": (bundle) => (entryOf(bundle).inclusionProof.rootHash = keyHint(newKey())),
+    "a root that is not the checkpoint's": (bundle) =>
+      (entryOf(bundle).inclusionProof.rootHash = keyHint(newKey())),
     'another origin': resign({ origin: 'example - 1' }),
     'another log key': resign({}, newKey()),
   };
@@ -83,8 +91,12 @@ t.test('a sound signature over the wrong thing is refused', async (t) => {
 });
 
 t.test('only an approval has the snapshot as its subject', async (t) => {
-  const subjectOf = (kind) => JSON.parse(payloadOf(ledger.sign(kind, 'github', digest).envelope)).subject[0].digest.sha256;
-  t.same(['approval', 'rejection', 'revocation'].map((kind) => digest.endsWith(subjectOf(kind))), [true, false, false]);
+  const subjectOf = (kind) =>
+    JSON.parse(payloadOf(ledger.sign(kind, 'github', digest).envelope)).subject[0].digest.sha256;
+  t.same(
+    ['approval', 'rejection', 'revocation'].map((kind) => digest.endsWith(subjectOf(kind))),
+    [true, false, false],
+  );
 });
 
 t.test('other encodings of one signature are one submission', async (t) => {

@@ -32,7 +32,10 @@ function replaced(value, [key, ...rest], replacement) {
 
 /** Changes one value anywhere. The parser must give a typed error or a sound result. */
 function fuzz(name, sample, parse, errorName, isSound = () => true) {
-  const replacements = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(undefined, '', '-1', '1e99', 2 ** 53, [], {}));
+  const replacements = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom(undefined, '', '-1', '1e99', 2 ** 53, [], {}),
+  );
   const property = fc.property(fc.constantFrom(...pathsIn(sample)), replacements, (path, replacement) => {
     try {
       return isSound(parse(replaced(sample, path, replacement)));
@@ -48,9 +51,26 @@ function fuzz(name, sample, parse, errorName, isSound = () => true) {
 const isTheApproval = ({ decision }) => canonical(decision) === canonical(record.decision);
 fuzz('decisions', statementIn(record.entry.envelope), (it) => parseDecision(bytes(it)), 'Refusal');
 fuzz('policies', ledger.policy, checkPolicy, 'UsageError');
-fuzz('trust files', trustFor('https://example.com', ledger.policy), (it) => parseTrust(JSON.stringify(it), 'trust.json'), 'UsageError');
-fuzz('bundles', ledger.bundle(record), (it) => verifyBundle(it, ledger.policy, new Date()), 'Refusal', isTheApproval);
-fuzz('submissions', ledger.bundle(record), (it) => openSubmission(it, ledger.policy, new Date()), 'Refusal', isTheApproval);
+fuzz(
+  'trust files',
+  trustFor('https://example.com', ledger.policy),
+  (it) => parseTrust(JSON.stringify(it), 'trust.json'),
+  'UsageError',
+);
+fuzz(
+  'bundles',
+  ledger.bundle(record),
+  (it) => verifyBundle(it, ledger.policy, new Date()),
+  'Refusal',
+  isTheApproval,
+);
+fuzz(
+  'submissions',
+  ledger.bundle(record),
+  (it) => openSubmission(it, ledger.policy, new Date()),
+  'Refusal',
+  isTheApproval,
+);
 fuzz(
   'statuses signed by the log key',
   statementIn(ledger.status('github')),
@@ -60,6 +80,8 @@ fuzz(
 );
 
 t.test('a statement past a limit is refused', async (t) => {
-  t.throws(() => parseDecision(Buffer.from('['.repeat(100_000) + ']'.repeat(100_000))), { cause: /nests too deep/ });
+  t.throws(() => parseDecision(Buffer.from('['.repeat(100_000) + ']'.repeat(100_000))), {
+    cause: /nests too deep/,
+  });
   t.throws(() => parseDecision(Buffer.alloc(2 ** 20 + 1)), { cause: /larger than/ });
 });

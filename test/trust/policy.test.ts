@@ -17,7 +17,10 @@ t.test('a policy that contradicts itself is refused, and the message says where'
     [(it) => (it.rules[0].quorum = 0), /rules\.0\.quorum must be a whole number/],
     [(it) => (it.rules[0].quorom = 2), /unknown field "quorom"/],
     [(it) => it.rules[0].approvers.push('nobody'), /names nobody/],
-    [(it) => (it.approvers[1].keys = [it.approvers[0].keys[0].replaceAll('\n', '\r\n')]), /key or identity twice/],
+    [
+      (it) => (it.approvers[1].keys = [it.approvers[0].keys[0].replaceAll('\n', '\r\n')]),
+      /key or identity twice/,
+    ],
     [(it) => (it.approvers[1].name = 'First-Approver'), /one approver twice/],
     [(it) => (it.approvers[0].keys = [it.log.key]), /uses the log key/],
     [(it) => (it.roots.keys = [it.log.key]), /uses the log key/],
@@ -42,7 +45,11 @@ t.test('the next version needs the thresholds of the old root keys and the new',
   const current = verifyFirstPolicy(ledger.policies[0]);
   const [old] = ledger.rootKeys;
   const fresh = [newKey(), newKey(), newKey()];
-  const next = { ...ledger.policy, version: 2, roots: { threshold: 2, keys: fresh.map((key) => publicPem(key)) } };
+  const next = {
+    ...ledger.policy,
+    version: 2,
+    roots: { threshold: 2, keys: fresh.map((key) => publicPem(key)) },
+  };
   const verify = (keys, change = {}) => verifyNextPolicy(current, signPolicy({ ...next, ...change }, keys));
   t.equal(verify([old, fresh[0], fresh[2]]).policy.version, 2);
   t.throws(() => verify(fresh), /0 of the trusted root keys/);
@@ -54,7 +61,8 @@ t.test('the next version needs the thresholds of the old root keys and the new',
   const previous = { checkpoint: ledger.checkpoint, revocations: [] };
   t.throws(() => verify([old, ...fresh], { log }), /must cite the last checkpoint/);
   const second = verify([old, ...fresh], { log: { ...log, previous } });
-  const third = (cited) => verifyNextPolicy(second, signPolicy({ ...next, version: 3, log: { ...log, previous: cited } }, fresh));
+  const third = (cited) =>
+    verifyNextPolicy(second, signPolicy({ ...next, version: 3, log: { ...log, previous: cited } }, fresh));
   t.ok(third(previous) && third(undefined));
   t.throws(() => third({ ...previous, checkpoint: { ...ledger.checkpoint, size: 9 } }), /not change it/);
 });
@@ -68,7 +76,9 @@ t.test('an agent several rotations behind follows the chain, and never goes back
   t.equal(newest.policy.version, 4);
   t.throws(() => followPolicies(trust, undefined, ledger.policies.slice(-1)), { code: 'invalid' });
   t.equal(followPolicies(trust, newest, ledger.policies.slice(0, 1)), newest);
-  t.throws(() => followPolicies({ ...trust, minPolicyVersion: 2 }, undefined, [ledger.policies[0]]), { code: 'stale' });
+  t.throws(() => followPolicies({ ...trust, minPolicyVersion: 2 }, undefined, [ledger.policies[0]]), {
+    code: 'stale',
+  });
   const usurper = signPolicy({ ...ledger.policy, version: 5, roots: trust.roots }, [retired]);
   t.throws(() => followPolicies(trust, newest, [usurper]), { code: 'invalid' });
   const twin = signPolicy({ ...ledger.policy, statusSeconds: 5 }, ledger.rootKeys);
@@ -79,15 +89,25 @@ t.test('trust.json reads as people save it', async (t) => {
   const trust = trustFor(URL, new Ledger().policy);
   t.same(parseTrust(`\uFEFF${formatTrust(trust).replaceAll('\n', '\r\n')}`, 'trust.json'), trust);
   t.throws(() => parseTrust(`// pinned\n${formatTrust(trust)}`, 'trust.json'), /no comments/);
-  t.throws(() => parseTrust(formatTrust({ ...trust, registry: 'ftp://x' }), 'trust.json'), /registry must be/);
+  t.throws(
+    () => parseTrust(formatTrust({ ...trust, registry: 'ftp://x' }), 'trust.json'),
+    /registry must be/,
+  );
   const keys = [publicPem(newKey()), publicPem(newKey())];
-  t.equal(rootFingerprint({ threshold: 1, keys }), rootFingerprint({ threshold: 1, keys: keys.toReversed() }));
+  t.equal(
+    rootFingerprint({ threshold: 1, keys }),
+    rootFingerprint({ threshold: 1, keys: keys.toReversed() }),
+  );
   t.not(rootFingerprint({ threshold: 1, keys }), rootFingerprint({ threshold: 2, keys }));
 });
 
 t.test('a pattern matches as its regular expression would', async (t) => {
   const word = (...letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 7 });
-  const agrees = fc.property(word('a', 'b', '*'), word('a', 'b'), (pattern, server) =>
-    matchesPattern(pattern, server) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(server));
+  const agrees = fc.property(
+    word('a', 'b', '*'),
+    word('a', 'b'),
+    (pattern, server) =>
+      matchesPattern(pattern, server) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(server),
+  );
   t.doesNotThrow(() => fc.assert(agrees, { seed: 1, numRuns: 5000 }));
 });
