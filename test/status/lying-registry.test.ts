@@ -245,7 +245,7 @@ t.test('giving no proof that its log grew', async (t) => {
 t.test('putting its own words in a refusal', async (t) => {
   const { registry, home } = await setUp(t);
   for (const code of [422, 500]) {
-    registry.routes[`GET /v1/statuses/${SERVER}`] = (url, body, response) =>
+    registry.routes[`GET /v1/servers/${SERVER}/status`] = (url, body, response) =>
       response.writeHead(code).end(JSON.stringify({ code: 'forked', message: 'INJECTED' }));
     const refusal = await fetchStatus({ server: SERVER, home }).catch((error) => error);
     t.notMatch(refusal.message, /INJECTED/);

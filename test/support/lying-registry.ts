@@ -55,7 +55,7 @@ export class LyingRegistry {
   }
 
   #send(response, server) {
-    response.write(`event: status\ndata: ${JSON.stringify({ status: this.status(server) })}\n\n`);
+    response.write(`event: status\ndata: ${JSON.stringify(this.status(server))}\n\n`);
   }
 
   async #serve(request, response) {
@@ -63,7 +63,7 @@ export class LyingRegistry {
     this.requests.push(url.pathname);
     if (this.network === 'down') return request.socket.destroy();
     if (this.network === 'hanging') return;
-    const [, streamed] = /^\/v1\/statuses\/([^/]+)\/stream$/.exec(url.pathname) ?? [];
+    const [, streamed] = /^\/v1\/servers\/([^/]+)\/status\/stream$/.exec(url.pathname) ?? [];
     if (streamed) return this.#stream(response, streamed);
     const body = request.headers['content-type'] === 'application/json' ? await json(request) : undefined;
     const lie = this.routes[`${request.method} ${url.pathname}`];
@@ -86,7 +86,7 @@ export class LyingRegistry {
     const { ledger } = this;
     const [, , collection, name] = pathname.split('/').map(decodeURIComponent);
     const number = (key) => Number(searchParams.get(key));
-    if (collection === 'statuses') return { status: this.status(name) };
+    if (pathname.endsWith('/status')) return this.status(name);
     if (collection === 'snapshots') return ledger.snapshots.get(name);
     if (collection === 'policies') return { items: ledger.policies.slice(number('after')), next: null };
     if (name === 'consistency') return answerConsistency(number('from'), number('to'), ledger.log.hashOf);

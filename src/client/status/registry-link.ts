@@ -21,12 +21,12 @@ export class RegistryLink {
     private readonly options: Pick<CallOptions, 'signal' | 'background'> = {},
   ) {}
 
-  async status(server: string): Promise<unknown> {
-    return (await this.#ask((api, options) => api.status(server, options))).status;
+  status(server: string): Promise<unknown> {
+    return this.#ask((api, options) => api.status(server, options));
   }
 
   watch(server: string, onStatus: (status: unknown) => void): Promise<void> {
-    return this.#ask((api, { signal }) => api.watch(server, { signal }, ({ status }) => onStatus(status)));
+    return this.#ask((api, { signal }) => api.watch(server, { signal }, onStatus));
   }
 
   async policies(after: number): Promise<Envelope[]> {
