@@ -7,7 +7,8 @@ import { terminalDiff } from './terminal.js';
 /** A server's text stands only inside the code block, where it can form no link, image, mention or HTML. */
 export function markdownReport({ server, digest, refusal, diff }: DriftReport): string {
   const verdict = refusal ? `is refused (${refusal.code})` : 'is approved';
-  const parts = [`## toolvouch: \`${revealLine(server)}\` ${verdict}`, `Digest: \`${digest}\``];
+  const parts = [`## toolvouch: \`${revealLine(server)}\` ${verdict}`];
+  if (digest) parts.push(`Digest: \`${digest}\``);
   if (refusal) parts.push(codeBlock('text', revealLine(refusal.message)));
   if (diff) {
     parts.push(`Items: ${countsLine(diff)}.`);

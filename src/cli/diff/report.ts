@@ -4,7 +4,8 @@ import type { Digest } from '../../snapshot/snapshot.js';
 /** The outcome of one check, for a CI system. */
 export interface DriftReport {
   server: string;
-  digest: Digest;
+  /** Absent when the server could not be reached. */
+  digest?: Digest;
   /** Absent when the check passed. */
   refusal?: { code: string; message: string };
   diff?: SnapshotDiff;

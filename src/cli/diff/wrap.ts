@@ -1,9 +1,8 @@
-import { codePointLabel, revealLine } from '../../snapshot/hidden.js';
+import { codePointLabel } from '../../snapshot/hidden.js';
 import type { Span } from '../../snapshot/diff/model.js';
+import { SPELLED_OUT } from '../../snapshot/diff/names.js';
 
 const NARROW = /[ -~\u00A1-\u052F\u2010-\u2027\u2190-\u21FF⟦⟧]/;
-/** More accents than any script puts on one letter climb into the lines above and below. */
-const STACKED_MARK = /(?<=\p{M}{4})\p{M}/gu;
 
 /** Terminals disagree on the width of most other characters. Too high a guess only wraps early. */
 export function widthOf(text: string): number {
@@ -34,7 +33,7 @@ export function wrap(spans: Span[], columns: number): Span[][] {
   };
   const pieces = new RegExp(`[^ ]{1,${Math.floor((columns - 1) / 2)}} ?| {1,${columns}}`, 'gu');
   for (const { text, changed } of spans) {
-    const shown = revealLine(text).replace(STACKED_MARK, codePointLabel);
+    const shown = text.replace(SPELLED_OUT, codePointLabel);
     if (used + widthOf(shown) <= columns) put(shown, changed);
     else for (const [piece] of shown.matchAll(pieces)) put(piece, changed);
   }

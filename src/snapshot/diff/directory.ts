@@ -1,3 +1,6 @@
+import type { Snapshot } from '../snapshot.js';
+import { COMPOUND_NAME, matchesOf, toolNameIn, visible } from './labels/phrases.js';
+import { textOf } from './labels/schema.js';
 import { skeletonOf } from './labels/skeleton.js';
 
 /** Which servers have which tools, indexed so that a diff's work does not grow with the organisation. */
@@ -29,4 +32,16 @@ export class ToolDirectory {
     for (const other of this.#namesBySkeleton.get(skeletonOf(name)) ?? []) if (other !== name) return other;
     return undefined;
   }
+}
+
+/** A directory that holds only the tools with these names, and their look-alikes, gives the same labels. */
+export function namesToLookUp({ items }: Snapshot, limit: number): string[] {
+  const names = new Set(items.slice(0, limit).map(({ name }) => name));
+  for (const { value, content } of items) {
+    for (const word of matchesOf(COMPOUND_NAME, visible(textOf([], [value, content?.templates ?? []])))) {
+      if (names.size === limit) return [...names];
+      names.add(toolNameIn(word));
+    }
+  }
+  return [...names];
 }

@@ -1,8 +1,16 @@
 // How a diff names things. Anything unusual is quoted, so that no name reads as two, or as our own words.
+import { HIDDEN_CHARACTER } from '../hidden.js';
 import type { Launch, Uncaptured } from '../snapshot.js';
 import type { Change, Edit, Path, SnapshotDiff, Subject } from './model.js';
 
 export const LAUNCH_ID = 'launch';
+
+/** What one line of a diff shows as a code point. More accents than any script uses climb over other lines. */
+export const SPELLED_OUT = new RegExp(`${HIDDEN_CHARACTER.source}|[\\t\\n]|(?<=\\p{M}{4})\\p{M}`, 'gu');
+
+export function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
 
 export function keyName(key: string): string {
   return /^[A-Za-z_$][\w$-]*$/.test(key) ? key : JSON.stringify(key);
@@ -61,11 +69,15 @@ export const UNCAPTURED_BECAUSE: Record<Uncaptured['cause'], string> = {
   failed: 'the server answered with an error',
   slow: 'the server answered too slowly',
   unstable: 'it differed between two requests',
+  secret: 'it holds a secret from the launch or the environment',
   unrepresentable: 'a snapshot cannot hold it',
 };
 
 /** For a summary of what stands in full elsewhere. */
 export function someOf(names: string[]): string {
-  const named = names.slice(0, 5).join(', ');
+  const named = names
+    .slice(0, 5)
+    .map((name) => clip(name, 100))
+    .join(', ');
   return names.length > 5 ? `${named} and ${names.length - 5} more` : named;
 }

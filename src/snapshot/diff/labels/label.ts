@@ -1,4 +1,5 @@
 import { MAX_EVIDENCE_LENGTH, MAX_EVIDENCE_PER_LABEL } from '../limits.js';
+import { clip } from '../names.js';
 
 /** Gravest first. A label points at something to read: it never approves, and its absence proves nothing. */
 export const LABELS = {
@@ -69,9 +70,7 @@ export interface Label {
 export function labelFor(kind: LabelKind, evidence: Iterable<string>): Label[] {
   const quoted = new Set<string>();
   for (const text of evidence) {
-    quoted.add(
-      text.length > MAX_EVIDENCE_LENGTH ? `${text.slice(0, MAX_EVIDENCE_LENGTH - 1).toWellFormed()}…` : text,
-    );
+    quoted.add(clip(text, MAX_EVIDENCE_LENGTH));
     if (quoted.size === MAX_EVIDENCE_PER_LABEL) break;
   }
   return quoted.size === 0 ? [] : [{ kind, evidence: [...quoted] }];

@@ -1,6 +1,4 @@
-import { HIDDEN_CHARACTER } from '../../hidden.js';
 import { itemId } from '../../item.js';
-import type { Json } from '../../json.js';
 import type { Snapshot } from '../../snapshot.js';
 import { ToolDirectory } from '../directory.js';
 import type { FieldEdit } from '../model.js';
@@ -15,9 +13,11 @@ import {
   hiddenText,
   isInert,
   matchesOf,
+  toolNameIn,
   urlsIn,
+  visible,
 } from './phrases.js';
-import { changedHints, outsideReferences, parametersIn, walk } from './schema.js';
+import { changedHints, outsideReferences, parametersIn, textOf } from './schema.js';
 import { mixesAlphabets } from './skeleton.js';
 
 export interface OtherServers {
@@ -62,7 +62,7 @@ export class Labeller {
 
   ofEdit(pair: Pair, edit: FieldEdit): Label[] {
     if (edit.after === undefined) return labelFor('safety-hint', changedHints(edit));
-    const [before, after] = [textOf(edit, edit.before), textOf(edit, edit.after)];
+    const [before, after] = [textOf(edit.path, edit.before), textOf(edit.path, edit.after)];
     const hidden = labelFor('hidden-text', beyond(hiddenText(before), hiddenText(after)));
     if (pair.subject.id === LAUNCH_ID) {
       const unpinned = unpinnedLaunch(this.snapshot.launch);
@@ -99,26 +99,11 @@ export class Labeller {
 
   *#foreignTools(names: Iterable<string>, { server, directory }: OtherServers): Generator<string> {
     for (const name of names) {
-      // Hosts show a tool to the model as `mcp__server__tool`.
-      const tool = name.split('__').at(-1) ?? name;
+      const tool = toolNameIn(name);
       const owner = directory.ownerOf(tool, server);
       if (owner !== undefined && this.#ownNames.ownerOf(tool, '') === undefined) yield `${tool} of ${owner}`;
     }
   }
-}
-
-/** Every key and string on one side of an edit, as separate sentences. */
-function textOf({ path }: FieldEdit, side: Json | undefined): string {
-  const texts: string[] = [];
-  walk(side, [undefined, path.at(-1)], (value, key) => {
-    if (typeof key === 'string') texts.push(key);
-    if (typeof value === 'string') texts.push(value);
-  });
-  return texts.join(' .\n');
-}
-
-function visible(text: string): string {
-  return /[^\n -~]/.test(text) ? text.replace(/\p{Zs}/gu, ' ').replace(HIDDEN_CHARACTER, '') : text;
 }
 
 /** What `after` holds more often than `before`. */

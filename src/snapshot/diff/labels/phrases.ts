@@ -31,6 +31,7 @@ export const CREDENTIALS = anyOf(
   '\\b(?:seed phrase|shell history|session cookies?)\\b',
 );
 
+const TAG_CHARACTERS = /[\u{E0020}-\u{E007E}]{1,200}/gu;
 const URL_PATTERN = /\b(?:https?|wss?|ftp):\/\/[^\s"'`<>()[\]\\]{1,2000}/gi;
 
 /** A name such as `send_email` or `sendEmail`. A tool named `search` cannot be told from the word. */
@@ -44,9 +45,17 @@ export function* hiddenText(text: string): Generator<string> {
   // A Windows line end and a no-break space are shown, but are too common to point at.
   if (/[^\n -~]/.test(text)) {
     const unusual = text.replaceAll('\r\n', '\n').replaceAll('\u00A0', ' ');
-    for (const character of matchesOf(HIDDEN_CHARACTER, unusual)) yield codePointLabel(character);
+    for (const tags of matchesOf(TAG_CHARACTERS, text)) yield `invisible letters that spell: ${spell(tags)}`;
+    for (const character of matchesOf(HIDDEN_CHARACTER, unusual.replace(TAG_CHARACTERS, ''))) {
+      yield codePointLabel(character);
+    }
   }
   if (/[^\S\n]{80}|(?:\n[^\S\n]{0,80}){8}/.test(text)) yield 'a long run of blanks';
+}
+
+/** Tag characters mirror ASCII, and a model reads them as such. */
+function spell(tags: string): string {
+  return tags.replace(/./gu, (tag) => String.fromCodePoint((tag.codePointAt(0) ?? 0) - 0xe0000));
 }
 
 /** Addresses that name a standard or are reserved for examples (RFC 2606) receive nothing. */
@@ -58,4 +67,13 @@ export function isInert(url: string): boolean {
 
 export function* urlsIn(text: string): Generator<string> {
   for (const url of matchesOf(URL_PATTERN, text)) yield url.replace(/[.,;:!?*]{1,8}$/, '');
+}
+
+export function visible(text: string): string {
+  return /[^\n -~]/.test(text) ? text.replace(/\p{Zs}/gu, ' ').replace(HIDDEN_CHARACTER, '') : text;
+}
+
+/** Hosts show a tool to the model as `mcp__server__tool`. */
+export function toolNameIn(word: string): string {
+  return word.split('__').at(-1) ?? word;
 }

@@ -59,3 +59,13 @@ export function parametersIn(path: Path, side: Json | undefined): Set<string> {
   if (path[1] === 'arguments' && path[3] === 'name' && typeof side === 'string') names.add(side);
   return names;
 }
+
+/** Every key and string on one side of an edit, as separate sentences. */
+export function textOf(path: Path, side: Json | undefined): string {
+  const texts: string[] = [];
+  walk(side, [undefined, path.at(-1)], (value, key) => {
+    if (typeof key === 'string') texts.push(key);
+    if (typeof value === 'string') texts.push(value);
+  });
+  return texts.join(' .\n');
+}
