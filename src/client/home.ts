@@ -1,13 +1,13 @@
-import { mkdirSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import writeFileAtomic from 'write-file-atomic';
 import { UsageError } from '../trust/errors.js';
 import { MAX_TRUST_FILE_BYTES } from '../trust/limits.js';
 import { parseTrust, type Trust } from '../trust/trust-file.js';
 import { readTextIfPresent } from './text-file.js';
 
-const MAX_SETTING_BYTES = 16 * 1024;
+export const MAX_SETTING_BYTES = 16 * 1024;
 
 // Fixed, and writable only by an administrator: no variable may point a guard away from the managed copy.
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -107,7 +107,14 @@ export function makePrivateFolder(path: string): void {
 /** Replaces a file atomically. Only its owner can read it. */
 export function writePrivateFile(path: string, content: string | Buffer): void {
   makePrivateFolder(dirname(path));
-  writeFileAtomic.sync(path, content, { mode: 0o600 });
+  // Not write-file-atomic, which would hook the signals of an application that hosts a guard.
+  const partial = `${path}.${randomUUID()}`;
+  try {
+    writeFileSync(partial, content, { flag: 'wx', mode: 0o600, flush: true });
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { force: true });
+  }
 }
 
 /** The error never quotes the text, which is probably a secret. */

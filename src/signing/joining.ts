@@ -1,0 +1,17 @@
+import type { Digest } from '../snapshot/snapshot.js';
+import type { Envelope } from '../trust/envelope.js';
+import { followPolicies } from '../trust/policy-chain.js';
+import { readPolicy, type Policy } from '../trust/policy.js';
+import { Refusal } from '../trust/refusal.js';
+import { rootFingerprint, trustFor } from '../trust/trust-file.js';
+
+/** The newest policy that the root keys with this fingerprint lead to. They may since have been rotated. */
+export function policyUnder(fingerprint: Digest, url: string, envelopes: readonly Envelope[]): Policy {
+  const anchor = envelopes.map(readPolicy).find(({ roots }) => rootFingerprint(roots) === fingerprint);
+  if (anchor) return followPolicies(trustFor(url, anchor), undefined, envelopes).policy;
+  // The registry's own fingerprint is not shown, or people would paste it in.
+  throw new Refusal(
+    'invalid',
+    "This registry's root keys do not have that fingerprint, so nothing was saved. Check the URL and the fingerprint with your security team.",
+  );
+}

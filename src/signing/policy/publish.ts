@@ -1,0 +1,35 @@
+import { writePrivateFile, type Home } from '../../client/home.js';
+import { fetchStatus } from '../../client/status/fresh.js';
+import { parseEnvelope } from '../../trust/envelope.js';
+import { verifyNextPolicy } from '../../trust/policy-chain.js';
+import { readPolicy } from '../../trust/policy.js';
+import { Refusal } from '../../trust/refusal.js';
+import { formatTrust, trustFor } from '../../trust/trust-file.js';
+import { registryOf } from '../../client/api/from-home.js';
+import type { Proposal } from './proposal.js';
+
+/** Any name will do: every status proves its policy to be in the log. */
+const WITNESS_SERVER = 'policy';
+
+/** Returns only once the registry has proved that the policy is in its log. */
+export async function publishPolicy(home: Home, { current, next, envelope }: Proposal): Promise<void> {
+  verifyNextPolicy(current, envelope);
+  const registry = registryOf(home);
+  // A registry that was restored from a backup may lack the policy that this one follows.
+  const held = (await registry.policies(current.policy.version - 1)).map((it) =>
+    readPolicy(parseEnvelope(it)),
+  );
+  if (held.length === 0) await registry.publishPolicy(current.envelope);
+  await registry.publishPolicy(envelope);
+  const { policy } = await fetchStatus({ server: WITNESS_SERVER, home });
+  if (policy.envelope.payload !== envelope.payload) {
+    throw new Refusal(
+      'invalid',
+      `The registry accepted the policy, but serves another, of version ${policy.policy.version}. Check it with \`toolvouch policy show\`.`,
+    );
+  }
+  // So that the fingerprint which this machine hands to newcomers is that of the keys now in force.
+  const pinned = home.findTrust();
+  if (pinned?.path === home.trustFile)
+    writePrivateFile(pinned.path, formatTrust(trustFor(pinned.trust.registry, next)));
+}

@@ -1,0 +1,39 @@
+// All that an approver is shown, verified on their own machine.
+import type { RequestSummary } from '../client/api/types.js';
+import type { Home } from '../client/home.js';
+import { fetchSnapshot, type FreshStatus } from '../client/status/fresh.js';
+import type { Digest, Snapshot } from '../snapshot/snapshot.js';
+import { baselineApproval, type BaselineApproval } from './baseline.js';
+import { loadSubject, newestDigest, resolveDigest } from './subject.js';
+
+export interface Review {
+  status: FreshStatus;
+  digest: Digest;
+  /** Parsed from bytes that hash to the digest. */
+  snapshot: Snapshot;
+  baseline: (BaselineApproval & { snapshot: Snapshot }) | undefined;
+  /** The registry's claims: the request for this digest, and the server's others that wait. */
+  request: RequestSummary | undefined;
+  alsoWaiting: RequestSummary[];
+}
+
+/** `wanted` is a digest or its start. Without one, the newest request is reviewed. */
+export async function loadReview(home: Home, server: string, wanted?: string): Promise<Review> {
+  const subject = await loadSubject(home, server);
+  const { status, requests } = subject;
+  const digest = wanted === undefined ? newestDigest(subject) : resolveDigest(wanted, subject);
+  const approval = baselineApproval(status, digest);
+  const [{ snapshot }, baseline] = await Promise.all([
+    fetchSnapshot({ digest, home }),
+    approval &&
+      fetchSnapshot({ digest: approval.digest, home }).then(({ snapshot }) => ({ ...approval, snapshot })),
+  ]);
+  return {
+    status,
+    digest,
+    snapshot,
+    baseline,
+    request: requests.find((request) => request.digest === digest),
+    alsoWaiting: requests.filter((request) => request.digest !== digest && request.state === 'pending'),
+  };
+}

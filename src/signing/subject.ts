@@ -1,0 +1,67 @@
+// What a decision is about: a server's verified status, and the digest that a person meant.
+import { everyItem } from '../client/api/pages.js';
+import { registryOf } from '../client/api/from-home.js';
+import type { RequestSummary } from '../client/api/types.js';
+import type { Home } from '../client/home.js';
+import { fetchStatus, type FreshStatus } from '../client/status/fresh.js';
+import { isDigest, type Digest } from '../snapshot/snapshot.js';
+import { UsageError } from '../trust/errors.js';
+import { checkServerName } from '../trust/names.js';
+import { MIN_DIGEST_PREFIX } from './limits.js';
+
+export interface Subject {
+  status: FreshStatus;
+  /** The registry's unverified claims. */
+  requests: RequestSummary[];
+}
+
+export async function loadSubject(home: Home, server: string): Promise<Subject> {
+  checkServerName(server);
+  const registry = registryOf(home);
+  const [status, requests] = await Promise.all([
+    fetchStatus({ server, home }),
+    everyItem((cursor) => registry.requests({ server, state: 'any', cursor })),
+  ]);
+  return { status, requests: requests.filter(({ digest }) => isDigest(digest)) };
+}
+
+/** A digest or its start, as people paste it, in the one spelling that digests have. */
+export function digestPrefix(text: string): string {
+  const hex = text
+    .trim()
+    .toLowerCase()
+    .replace(/^sha256:/, '');
+  if (/^[0-9a-f]{1,64}$/.test(hex) && hex.length >= MIN_DIGEST_PREFIX) return `sha256:${hex}`;
+  throw new UsageError(
+    `A digest is sha256: and 64 hex digits, or at least the first ${MIN_DIGEST_PREFIX} of them. Copy it from \`toolvouch requests\`.`,
+  );
+}
+
+/** Only the server's own digests are found, so that a slip in either name decides nothing. */
+export function resolveDigest(text: string, { status, requests }: Subject): Digest {
+  const prefix = digestPrefix(text);
+  const known = [...status.approvals.map(({ approval }) => approval), ...status.verdict.ended, ...requests];
+  const matches = [...new Set(known.map(({ digest }) => digest))].filter((digest) =>
+    digest.startsWith(prefix),
+  );
+  const [digest, other] = matches;
+  if (other)
+    throw new UsageError(
+      `${prefix} starts ${matches.length} digests. Give one in full:\n${matches.join('\n')}`,
+    );
+  if (digest) return digest;
+  throw new UsageError(
+    `${status.server} has no request or approval for ${prefix}. Check both with \`toolvouch requests\` or \`toolvouch list\`.`,
+  );
+}
+
+/** The request that waits and was seen last, or else the newest approval. */
+export function newestDigest({ status, requests }: Subject): Digest {
+  const pending = requests.filter(({ state }) => state === 'pending');
+  pending.sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
+  const newest = pending[0] ?? status.verdict.approved[0];
+  if (newest) return newest.digest;
+  throw new UsageError(
+    `${status.server} has no waiting request and no approval. Check the name, or file one with \`toolvouch capture\`.`,
+  );
+}
