@@ -6,7 +6,8 @@ import { MAX_MESSAGE_DEPTH } from './limits.js';
 // Stands in for a number while the text goes through `JSON`. It never leaves this process, so no peer can forge it.
 const MARK = randomUUID();
 const MARKED_NUMBER = new RegExp(`"${MARK}([^"]+)"`, 'g');
-const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+/** Not before a colon, where its stand-in would be a valid key. */
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\s*:)/y;
 const NUMBER_CHARACTERS = /[-+.\deE]+/y;
 
 let writingWireText = false;
@@ -86,7 +87,6 @@ function unmark(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   const container = value as Record<string, unknown>;
   for (const key of Object.keys(container)) {
-    if (key.startsWith(MARK)) throw new SyntaxError('A number is not a JSON key.');
     container[key] = unmark(container[key]);
   }
   return container;

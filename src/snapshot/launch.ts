@@ -1,15 +1,19 @@
 // A launch's slots: `⟦secret:NAME⟧` is one secret, `⟦path⟧` any absolute path, and `⟦home⟧` this user's home.
 import { MAX_LAUNCH_WORD_LENGTH, MAX_LAUNCH_WORDS } from './limits.js';
-import { findSecrets } from './secrets.js';
+import { findSecrets, takesScript } from './secrets.js';
 import { escapePattern, escapeText, slot, splitTemplate, type SlotValues } from './slots.js';
 import { SnapshotError, type Launch } from './snapshot.js';
 
 /** Anything but an option. A random token may still begin with one dash. */
 const WHOLE_WORD = '(?:[^-][^]*|-(?!-)[\\w-]{19,})';
 const AFTER_OPTION = '[^]+';
-/** Inside a longer word a secret cannot end its value, and so cannot add a host, a parameter or a shell command. */
-const INSIDE_URL = '(?!(?:\\.|%2[eE]){1,2}(?:[/?#]|$))[\\w.~%+=!*,:-]+';
-const INSIDE_TEXT = '(?!--)[\\w.~%+=!*,:/@-]+';
+// Inside a longer word a secret cannot end its value, and so cannot add a host, a parameter or a shell command.
+const IN_PASSWORD = '[^\\s/?#\\\\]+';
+const IN_URL = '(?!(?:\\.|%2[eE]){1,2}(?:[/?#]|$))[^\\s/?#\\\\&@]+';
+const IN_QUERY = '[^\\s#&]+';
+const IN_TEXT = '[^\\s"\'&;\\\\]+';
+const IN_SCRIPT = '(?!-)[\\w.~%+=,:/@-]+';
+const IN_SCRIPT_URL = '(?!\\.)[\\w.~%+=,-]+';
 const ABSOLUTE_PATH = '(?:/|[A-Za-z]:[\\\\/]|\\\\\\\\)[^]*';
 
 export interface LaunchContext {
@@ -54,7 +58,9 @@ export function namesLaunch(template: Launch | null, launch: Launch, machine: Sl
   const [templates, words] = [wordsOf(template), wordsOf(launch)];
   return (
     templates.length === words.length &&
-    templates.every((word, index) => patternOf(word, machine).test(words[index] ?? ''))
+    templates.every((word, index) =>
+      patternOf(word, templates[index - 1] ?? '', machine).test(words[index] ?? ''),
+    )
   );
 }
 
@@ -74,22 +80,28 @@ function withHomeSlot(text: string, home: string | undefined): string {
   );
 }
 
-function patternOf(template: string, machine: SlotValues): RegExp {
+function patternOf(template: string, previous: string, machine: SlotValues): RegExp {
   const parts = splitTemplate(template);
   const pieces = parts.map((part, index) => {
     if (index % 2 === 0) return escapePattern(part);
     if (part === 'path') return ABSOLUTE_PATH;
-    if (part.startsWith('secret:')) return secretPattern(parts);
+    if (part.startsWith('secret:')) return secretPattern(parts, index, previous);
     const value = machine.get(part);
     return value === undefined ? '(?!)' : escapePattern(value);
   });
   return new RegExp(`^${pieces.join('')}$`);
 }
 
-function secretPattern(parts: string[]): string {
-  const [before = '', , after] = parts;
+function secretPattern(parts: string[], index: number, previous: string): string {
+  const before = parts.slice(0, index).join('');
+  const after = parts[index + 1] ?? '';
   const endsWord = parts.length === 3 && after === '';
-  if (endsWord && before === '') return WHOLE_WORD;
-  if (endsWord && /^[\w.-]+=$/.test(before)) return AFTER_OPTION;
-  return before.includes('://') ? INSIDE_URL : INSIDE_TEXT;
+  const isScript = takesScript(previous) || /\s-/.test(before);
+  if (endsWord && !isScript && before === '') return WHOLE_WORD;
+  if (endsWord && !isScript && /^[\w.-]+=$/.test(before)) return AFTER_OPTION;
+  const inUrl = /:\/\/\S*$/.test(before);
+  if (isScript) return inUrl ? IN_SCRIPT_URL : IN_SCRIPT;
+  if (!inUrl) return IN_TEXT;
+  if (before.includes('?')) return IN_QUERY;
+  return after.startsWith('@') ? IN_PASSWORD : IN_URL;
 }

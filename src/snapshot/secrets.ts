@@ -10,7 +10,7 @@ const TOKEN_SHAPE =
 /** A path segment or query value that is a key in itself: hosted servers hand out such URLs. */
 const RANDOM_IN_URL =
   /(?<=[^/]\/|=)(?=[\w=%-]*\d)(?=[\w=%-]*[A-Za-z])(?:[\w-]*[A-Za-z\d]{20,}[\w=%-]*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=$|[/?&#])/g;
-const URL_CREDENTIALS = /(?<=:\/\/)(?:[^\s/:@]*:([^\s]*?)|([^\s/:@]{16,}))@(?=[^\s@/]*(?:[\s/?#]|$))/dg;
+const URL_CREDENTIALS = /(?<=:\/\/)(?:[^\s/:@]*:(?!\d+\/)(\S*)|([^\s/:@]{16,}))@/dg;
 const NAMED_VALUE =
   /(?<![\w.-])([\w.-]+)(?:=|\\?"\s*:\s*\\?"|: ?(?!\/\/)|(?<=(?:^|\s)--[\w-]+) )(?:(?:Bearer|Basic|token) )?(?=([^\s"'&;\\]+))/dgi;
 
@@ -22,6 +22,11 @@ export interface FoundSecret {
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1-$2')) && !SWITCH.test(name);
+}
+
+/** Whether the word after this one is read by a shell. */
+export function takesScript(option: string): boolean {
+  return /^(?:-[a-z]*c|\/[ck]|-{1,2}command)$/i.test(option);
 }
 
 /** The values of secret-sounding variables or headers that are too particular to occur anywhere by chance. */
@@ -51,18 +56,18 @@ function wholeValue(word: string, previous: string): FoundSecret[] {
     return [{ name: previous, start: 0, end: word.length }];
   }
   const name = /^([\w.-]+)=/.exec(word)?.[1];
-  const isScript = /^-\w*c$/.test(previous);
-  return name && isSecretName(name) && !isScript ? [{ name, start: name.length + 1, end: word.length }] : [];
+  return name && isSecretName(name) && !takesScript(previous)
+    ? [{ name, start: name.length + 1, end: word.length }]
+    : [];
 }
 
 function* insideWord(word: string, known: readonly string[]): Generator<FoundSecret> {
   for (const match of word.matchAll(NAMED_VALUE)) {
     const [name = '', [start, end] = [0, 0]] = [match[1], match.indices?.[2]];
-    // In `user:password@host` and `image:tag` a colon does not follow a name.
+    // In `user:password@host` and `image:tag` the colon does not follow a header's name.
+    const startsText = match.index === 0 || /["'=]/.test(word.charAt(match.index - 1));
     const isHeader =
-      !match[0].includes(':') ||
-      match[0].includes('"') ||
-      /(?:^|^--header=|["'])$/.test(word.slice(0, match.index));
+      !match[0].includes(':') || match[0].includes('"') || (startsText && /[A-Z-]|authorization/.test(name));
     if (isHeader && isSecretName(name)) yield { name, start, end };
   }
   for (const match of word.matchAll(URL_CREDENTIALS)) {

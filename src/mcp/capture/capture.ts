@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { namesLaunch } from '../../snapshot/launch.js';
 import type { LiveItem, PromptArguments } from '../../snapshot/live.js';
 import {
   digestOf,
@@ -13,7 +14,7 @@ import { ConnectionError, type Target } from '../connection.js';
 import { ServerError } from '../exchange.js';
 import { DeadlineError } from '../inquiry.js';
 import { CLOCK_TICK_MS, START_DEADLINE_MS } from '../limits.js';
-import { connectorOf, surroundingsOf, type Connect } from '../target.js';
+import { connectorOf, launchOf, surroundingsOf, type Connect } from '../target.js';
 import { assemble, noteUnstable } from './assemble.js';
 import { ENVELOPE_PROFILES, INITIALIZE_PROFILES } from './profiles.js';
 import { UNLIKELY_ZONE, withTimezoneSlots } from './timezone.js';
@@ -60,6 +61,11 @@ export async function captureLive(
   alreadyExcluded: Iterable<string> = [],
 ): Promise<{ captured: Captured; seen: LiveItem[] }> {
   const surroundings = surroundingsOf(target, options.secrets);
+  if (!namesLaunch(surroundings.launch, launchOf(target), surroundings.machine)) {
+    throw new UsageError(
+      'A secret in the launch holds characters that could end its value. Percent-encode it, or pass it in an environment variable.',
+    );
+  }
   const stderr = options.showStderr ? 'inherit' : 'ignore';
   const samples = new Map(Object.entries(options.samples ?? {}));
   const failures: VisitPlan['failures'] = new Map([...alreadyExcluded].map((id) => [id, 'failed']));

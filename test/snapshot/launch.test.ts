@@ -1,0 +1,164 @@
+import fc from 'fast-check';
+import t from 'tap';
+import { describeLaunch, namesLaunch } from '../../src/snapshot/launch.js';
+import { fill } from '../../src/snapshot/slots.js';
+import { machine } from '../support/scripted.js';
+
+const context = {
+  home: '/home/first-user',
+  secrets: ['from-the-environment'],
+  isFolder: (path) => !path.endsWith('.js'),
+};
+const launchOf = (words) =>
+  typeof words === 'string' ? { url: words } : { command: words[0], args: words.slice(1) };
+const describe = (words) => describeLaunch(launchOf(words), context).template;
+const names = (approved, actual, on = machine()) => namesLaunch(describe(approved), launchOf(actual), on);
+
+t.test('a secret becomes a slot that another secret fills', async (t) => {
+  const launches = [
+    (s) => ['server', '--api-key', s],
+    (s) => ['server', `--accessToken=${s}`],
+    (s) => ['docker', 'run', '-e', `GITHUB_PERSONAL_ACCESS_TOKEN=${s}`, 'image:1'],
+    (s) => ['server', `postgres://admin:${s}@db.test:5432/app`],
+    (s) => ['server', '--header', `Authorization: Bearer ${s}`],
+    (s) => ['server', '--header', `X-API-Key:${s}`],
+    (s) => ['server', '--config', `{"region":"eu","apiKey":"${s}"}`],
+    (s) => ['server', `Server=db;Password=${s};Pooling=true`],
+    (s) => ['sh', '-c', `API_TOKEN=${s} server --port 1`],
+    (s) => ['sh', '-c', `server --token ${s}`],
+    (s) => ['server', '--use', `ghp_${s}${s}`],
+    (s) => `https://server.test/mcp?region=eu&api_key=${s}`,
+    (s) => `https://user:${s}@server.test/mcp`,
+    (s) => `https://server.test/s/${s}${s}/mcp`,
+  ];
+  for (const launch of launches) {
+    const text = JSON.stringify(describe(launch('S3cretValue1')));
+    t.notMatch(text, 'S3cret');
+    t.ok(names(launch('S3cretValue1'), launch('Another0Value')), text);
+  }
+  t.notMatch(JSON.stringify(describe(['server', '--x=from-the-environment'])), 'environment');
+  t.notMatch(JSON.stringify(describe(['server', 'mysql://root:p@ss/w0rd@db.test/app'])), /@ss|w0rd/);
+});
+
+t.test('what is not a secret stays pinned', async (t) => {
+  const launches = [
+    ['npx', '--no-token', 'server@1.2.3'],
+    ['server', '--token-file', '/etc/token', '--max-tokens', '5', '--token', '--verbose'],
+    [
+      'docker',
+      'run',
+      '-e',
+      'API_TOKEN',
+      'registry.test/key:latest',
+      'pass:1.2',
+      `image@sha256:${'a1'.repeat(32)}`,
+    ],
+    ['server', '--header', 'Authorization:${AUTH_HEADER}'],
+    ['npx', 'sk-learn-documentation-server'],
+    ['npx', `https://code.test/team/server/archive/${'a1'.repeat(20)}.tar.gz`],
+    'https://server.test/v1/mcp?toolsets=all',
+  ];
+  for (const launch of launches) t.same(describe(launch), launchOf(launch));
+});
+
+t.test('a slot holds one value, and cannot add an option, a host, a parameter or a command', async (t) => {
+  const pairs = [
+    [
+      ['server', '--token', 'abc'],
+      ['server', '--token', '--allow-all'],
+    ],
+    [
+      ['server', '--token', 'abc'],
+      ['server', '--token', 'abc', '--allow-all'],
+    ],
+    [
+      ['sh', '-c', 'server --token abc'],
+      ['sh', '-c', 'server --token abc;other'],
+    ],
+    [
+      ['sh', '-c', 'TOKEN=abc server'],
+      ['sh', '-c', 'TOKEN=abc other server'],
+    ],
+    [
+      ['sh', '-c', 'TOKEN=abc server'],
+      ['sh', '-c', 'TOKEN=$(other) server'],
+    ],
+    ['https://user:abc@server.test/mcp', 'https://user:1@other.test/@server.test/mcp'],
+    ['https://server.test/mcp?key=abc', 'https://server.test/mcp?key=abc&admin=1'],
+    [`https://server.test/s/${'a1'.repeat(12)}/mcp`, 'https://server.test/s/other/tenant/mcp'],
+    ['https://server.test/mcp', ['https://server.test/mcp']],
+  ];
+  for (const [approved, actual] of pairs) {
+    t.ok(names(approved, approved));
+    t.notOk(names(approved, actual), String(actual));
+  }
+});
+
+t.test('a personal folder is a slot, but a program under home stays pinned', async (t) => {
+  const first = [
+    '/home/first-user/bin/node',
+    '/home/first-user/server',
+    '/home/first-user/plugin.js',
+    '/home/first-user/notes',
+  ];
+  t.same(describe(first), launchOf(['⟦home⟧/bin/node', '⟦home⟧/server', '⟦home⟧/plugin.js', '⟦path⟧']));
+  const on = machine({ home: '/Users/second' });
+  const second = [
+    '/Users/second/bin/node',
+    '/Users/second/server',
+    '/Users/second/plugin.js',
+    '/data/any folder',
+  ];
+  t.ok(names(first, second, on));
+  t.notOk(names(first, second.with(1, '/tmp/server'), on));
+  t.notOk(names(first, second.with(3, '--all'), on));
+});
+
+t.test('a password with punctuation fills its own slot', async (t) => {
+  for (const launch of [
+    ['server', 'postgres://admin:p@$$(w0rd)!@db.test/app'],
+    ['server', '--password', 'p@$$ "w0rd";'],
+    ['server', '--header', 'Authorization: Basic w0rd/+=='],
+    'https://server.test/mcp?sig=w0rd/+==&v=1',
+  ]) {
+    t.notMatch(JSON.stringify(describe(launch)), 'w0rd');
+    t.ok(names(launch, launch));
+  }
+});
+
+t.test('any launch is its template with the secrets and the home put back', async (t) => {
+  const piece = fc.constantFrom(
+    '--token',
+    'key',
+    '=',
+    ':',
+    ' ',
+    '"',
+    'https://',
+    '@',
+    '/',
+    '/home/first-user',
+    '⟦',
+    'home⟧',
+    '$',
+    '-',
+    'a1',
+    'é',
+    '\n',
+    '-c',
+    '?',
+  );
+  const word = fc.array(piece, { maxLength: 7 }).map((pieces) => pieces.join(''));
+  const roundTrips = (words) => {
+    const { template, secrets } = describeLaunch(launchOf(words), { ...context, isFolder: () => false });
+    const isNamed = secrets.length > 0 || namesLaunch(template, launchOf(words), machine());
+    const values = { get: (name) => (name === 'home' ? context.home : secrets.shift()) };
+    return isNamed && JSON.stringify(fill(template, values)) === JSON.stringify(launchOf(words));
+  };
+  t.doesNotThrow(() =>
+    fc.assert(fc.property(fc.array(word, { minLength: 1, maxLength: 4 }), roundTrips), {
+      seed: 3,
+      numRuns: 10_000,
+    }),
+  );
+});
