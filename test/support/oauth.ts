@@ -3,7 +3,7 @@ import { json } from 'node:stream/consumers';
 import { join } from 'node:path';
 import Provider from 'oidc-provider';
 import { ROOT } from './cli.js';
-import { resultFor, sendJson, serve } from './http.js';
+import { sendJson, serve } from './http.js';
 
 /** For `BROWSER`: a person who agrees to everything. */
 export const BROWSER = join(ROOT, 'test/support/browser.mjs');
@@ -40,9 +40,10 @@ export async function startProtectedServer(
     const message = await json(request);
     const scope = message.params?.scope ?? 'read';
     if (!token.scopes.has(scope)) return refuse(403, `error="insufficient_scope", scope="${scope}"`);
-    return message.id === undefined
-      ? response.writeHead(202).end()
-      : sendJson(response, resultFor(message, answer(message)));
+    if (message.id === undefined) return response.writeHead(202).end();
+    const result = answer(message);
+    const error = result ? undefined : { code: -32601, message: 'Method not found' };
+    return sendJson(response, { jsonrpc: '2.0', id: message.id, result, error });
   });
   state.url = `${origin}/mcp`;
 

@@ -1,6 +1,7 @@
 // From revision 2026-07-28, headers mirror parts of the body so that gateways can route without parsing it.
 import { isObject, type Json, type JsonObject } from '../../snapshot/json.js';
 import { ExactNumber } from '../json-text.js';
+import { META, objectAt } from '../protocol.js';
 
 const NAME_FIELDS = new Map([
   ['tools/call', 'name'],
@@ -18,12 +19,12 @@ const HEADER_NAME = /^[!#$%&'*+.^_`|~\w-]+$/;
 const ENCODED = /^=\?base64\?(.*)\?=$/;
 
 export function metaOf(message: JsonObject): JsonObject {
-  return isObject(message.params) && isObject(message.params._meta) ? message.params._meta : {};
+  return objectAt(message.params, '_meta');
 }
 
 /** The revision that a message names for itself, which none does before 2026-07-28. */
 export function claimedVersion(message: JsonObject): string | undefined {
-  const version = metaOf(message)['io.modelcontextprotocol/protocolVersion'];
+  const version = metaOf(message)[META.protocolVersion];
   return typeof version === 'string' ? version : undefined;
 }
 

@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { ConnectionError } from '../connection.js';
 import { stringifyJson } from '../json-text.js';
 import { MAX_MESSAGE_BYTES } from '../limits.js';
+import { ERROR } from '../protocol.js';
 import { mediaTypeOf, readBody } from './body.js';
 import { readEvents, type StreamPosition } from './event-stream.js';
 import type { Inbox, Outgoing } from './inbox.js';
@@ -12,7 +13,6 @@ import type { RemoteServer } from './remote-server.js';
 import type { HttpResponse } from './request.js';
 import { claimedVersion, routingHeaders } from './routing-headers.js';
 
-const METHOD_NOT_FOUND = -32601;
 const REPEATABLE = /^(initialize|notifications\/initialized|ping|server\/discover|.*\/list)$/;
 /** These say nothing about the protocol that a server speaks. */
 const ACCESS_STATUSES = [401, 403, 407, 429];
@@ -113,7 +113,7 @@ export class Streamable {
     const status = response.statusCode;
     const body = await this.inbox.errorIn(response);
     const error = isObject(body?.error) ? body.error : undefined;
-    if (status === 404 && this.sessionId !== undefined && error?.code !== METHOD_NOT_FOUND) {
+    if (status === 404 && this.sessionId !== undefined && error?.code !== ERROR.methodNotFound) {
       // A new session could show other metadata, so only a new connection, checked afresh, may start one.
       this.sessionId = undefined;
       this.inbox.lose(new ConnectionError('unreachable', 'The server ended the session. Connect again.'));
@@ -131,7 +131,7 @@ export class Streamable {
     if (message.method === 'initialize') throw new NotStreamable(failure, answer);
     if (!answer && message.method !== 'server/discover') throw failure;
     this.inbox.deliver(
-      answer ?? { jsonrpc: '2.0', id, error: { code: METHOD_NOT_FOUND, message: 'Method not found' } },
+      answer ?? { jsonrpc: '2.0', id, error: { code: ERROR.methodNotFound, message: 'Method not found' } },
       id,
     );
   }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { claimedVersion, metaOf } from '../../mcp/http/routing-headers.js';
 import { stringifyJson } from '../../mcp/json-text.js';
+import { INITIALIZE_REVISIONS, META } from '../../mcp/protocol.js';
 import type { Json, JsonObject } from '../../snapshot/json.js';
 import { ClientSession } from './client-session.js';
 import { isRequest, readPosted } from './posted.js';
@@ -9,10 +10,10 @@ import { ERROR_CODES, Rejection } from './rejection.js';
 import type { OpenSession } from './session.js';
 import { Sessions } from './sessions.js';
 import { SharedSession } from './shared-session.js';
-import { checkStatelessRequest, CLIENT_CAPABILITIES } from './stateless-headers.js';
+import { checkStatelessRequest } from './stateless-headers.js';
 
 export const PATH = '/mcp';
-const SESSION_VERSIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25'];
+const SESSION_VERSIONS: readonly string[] = INITIALIZE_REVISIONS;
 
 /** The rules of Streamable HTTP: which session a request belongs to, and what it may do there. */
 export class Endpoint {
@@ -80,7 +81,7 @@ export class Endpoint {
       throw new Rejection(404, 'This revision has no initialize.', ERROR_CODES.methodNotFound);
     }
     // A server may show other metadata to a client with other capabilities.
-    const key = stringifyJson([claimedVersion(message), metaOf(message)[CLIENT_CAPABILITIES]]);
+    const key = stringifyJson([claimedVersion(message), metaOf(message)[META.clientCapabilities]]);
     const known = this.sessions.get(key);
     const session =
       known instanceof SharedSession

@@ -12,3 +12,5 @@ export const MAX_UNREAD_BYTES = 128 * 1024 * 1024;
 /** A comment on a quiet stream, so that nothing on the way times it out. */
 export const KEEP_ALIVE_MS = 15_000;
 export const MIN_TOKEN_LENGTH = 16;
+/** Longer than clients keep an idle socket, so that none sends a call into one that is closing. */
+export const IDLE_SOCKET_MS = 120_000;

@@ -5,7 +5,7 @@ import { UsageError } from '../../trust/errors.js';
 import type { ListenAddress } from './address.js';
 import { admission } from './admission.js';
 import { Endpoint, PATH } from './endpoint.js';
-import { MAX_CONNECTIONS } from './limits.js';
+import { IDLE_SOCKET_MS, MAX_CONNECTIONS } from './limits.js';
 import type { OpenSession } from './session.js';
 
 export interface ListenOptions extends ListenAddress {
@@ -18,9 +18,6 @@ export interface Listener {
   /** Ends every session, and waits for their servers to end. */
   close(): Promise<void>;
 }
-
-/** Longer than clients keep an idle socket, so that none sends a call into one that is closing. */
-const IDLE_SOCKET_MS = 120_000;
 
 /** Serves Streamable HTTP to clients of both eras. */
 export async function listen(

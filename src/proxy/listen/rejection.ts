@@ -1,18 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { stringifyJson } from '../../mcp/json-text.js';
+import { ERROR } from '../../mcp/protocol.js';
 import type { Json } from '../../snapshot/json.js';
 
-export const ERROR_CODES = {
-  parse: -32700,
-  invalidRequest: -32600,
-  methodNotFound: -32601,
-  invalidParams: -32602,
-  internal: -32603,
-  transport: -32000,
-  headerMismatch: -32020,
-  missingCapability: -32021,
-  unsupportedVersion: -32022,
-} as const;
+export const ERROR_CODES = { ...ERROR, transport: -32000, headerMismatch: -32020 } as const;
 
 /** An HTTP request that never reaches the guard. */
 export class Rejection extends Error {

@@ -1,12 +1,12 @@
 import type { ServerResponse } from 'node:http';
 import { metaOf } from '../../mcp/http/routing-headers.js';
 import { stringifyJson } from '../../mcp/json-text.js';
+import { META, objectAt } from '../../mcp/protocol.js';
 import { isObject, type Json, type JsonObject } from '../../snapshot/json.js';
 import { Reply } from './reply.js';
 import { Session, type Pending } from './session.js';
 import { checkParameterHeaders } from './stateless-headers.js';
 
-const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
 const LOG_LEVEL = 'io.modelcontextprotocol/logLevel';
 
 /** From revision 2026-07-28 a request stands alone, so clients share a guard. Each gets only what its own request caused. */
@@ -38,13 +38,13 @@ export class SharedSession extends Session {
   }
 
   protected route(message: JsonObject, relatedTo: string | number | undefined): void {
-    const params = isObject(message.params) ? message.params : {};
+    const params = objectAt(message, 'params');
     if (message.method === 'notifications/cancelled') {
       this.take(params.requestId)?.reply.end();
       return;
     }
     const isProgress = message.method === 'notifications/progress';
-    const id = isProgress ? params.progressToken : (metaOf(message)[SUBSCRIPTION_ID] ?? relatedTo);
+    const id = isProgress ? params.progressToken : (metaOf(message)[META.subscriptionId] ?? relatedTo);
     const owner =
       id === undefined && message.method === 'notifications/message'
         ? this.onlyCaller()
@@ -76,6 +76,6 @@ export class SharedSession extends Session {
 
 /** A subscription's id is that of the request that opened it. */
 function withSubscriptionId(holder: JsonObject, request: JsonObject): JsonObject {
-  if (!isObject(holder._meta) || !(SUBSCRIPTION_ID in holder._meta)) return holder;
-  return { ...holder, _meta: { ...holder._meta, [SUBSCRIPTION_ID]: request.id } };
+  if (!isObject(holder._meta) || !(META.subscriptionId in holder._meta)) return holder;
+  return { ...holder, _meta: { ...holder._meta, [META.subscriptionId]: request.id } };
 }

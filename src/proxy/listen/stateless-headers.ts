@@ -7,15 +7,14 @@ import {
   parameterValues,
   routingName,
 } from '../../mcp/http/routing-headers.js';
+import { META } from '../../mcp/protocol.js';
 import { isObject, type Json, type JsonObject } from '../../snapshot/json.js';
 import { ERROR_CODES, Rejection } from './rejection.js';
 
-export const CLIENT_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
-
 export function checkStatelessRequest(headers: IncomingHttpHeaders, request: JsonObject): void {
   const version = claimedVersion(request);
-  if (version === undefined || !isObject(metaOf(request)[CLIENT_CAPABILITIES])) {
-    const message = `params._meta needs io.modelcontextprotocol/protocolVersion and ${CLIENT_CAPABILITIES}.`;
+  if (version === undefined || !isObject(metaOf(request)[META.clientCapabilities])) {
+    const message = `params._meta needs ${META.protocolVersion} and ${META.clientCapabilities}.`;
     throw new Rejection(400, message, ERROR_CODES.invalidParams);
   }
   if (headers['mcp-protocol-version'] !== version) throw mismatch('MCP-Protocol-Version');

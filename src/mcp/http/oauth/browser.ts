@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { serverEnvironment } from '../../stdio.js';
 
 const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ['open'],
@@ -13,9 +14,8 @@ export function openBrowser(url: URL, server: URL): void {
   const args = words.includes('%s')
     ? words.map((word) => (word === '%s' ? url.href : word))
     : [...words, url.href];
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^TOOLVOUCH_/i.test(name)));
   // Where there is no browser, the printed URL serves.
-  spawn(command, args, { env, stdio: 'ignore', detached: true })
+  spawn(command, args, { env: serverEnvironment(), stdio: 'ignore', detached: true })
     .on('error', () => undefined)
     .unref();
 }

@@ -1,16 +1,19 @@
-import { chmod, mkdir } from 'node:fs/promises';
+import { chmod, mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
-import writeFileAtomic from 'write-file-atomic';
 import { stringifyJson } from '../../json-text.js';
 import { signInError } from './errors.js';
 import type { Saved } from './grant.js';
 
 const LOCK_POLL_MS = 50;
 
+/** Only under the lock. A reader sees the old file or the new one, even after a crash. */
 export async function save(file: string, saved: Saved): Promise<void> {
-  await writeFileAtomic(file, stringifyJson(saved), { mode: 0o600 }).catch(unwritable(file));
+  const partial = `${file}.partial`;
+  await writeFile(partial, stringifyJson(saved), { mode: 0o600, flush: true })
+    .then(() => rename(partial, file))
+    .catch(unwritable(file));
 }
 
 /** The holder's work has deadlines, and the lock of a process that died goes stale, so the wait ends. */

@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport as TransportV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import t from 'tap';
+import { CLI, cleanEnvironment, ROOT, until } from '../support/cli.js';
+import { startConformanceServer } from '../support/conformance/server.js';
+import { INITIALIZE } from '../support/http.js';
+import { captureAndApprove, listeningProxy } from '../support/listening.js';
+import { BROWSER, startProtectedServer } from '../support/oauth.js';
+import { organisation } from '../support/organisation.js';
+
+const { clientInfo } = INITIALIZE;
+const TOOLS = [{ name: 'search', inputSchema: { type: 'object' } }];
+const RESULTS = {
+  initialize: { protocolVersion: '2025-11-25', serverInfo: clientInfo, capabilities: { tools: {} } },
+  'tools/list': { tools: TOOLS },
+};
+
+t.setTimeout(300_000);
+const org = await organisation(t);
+
+t.test('four proxies that start at once make one sign-in, and one refresh', async (t) => {
+  const server = await startProtectedServer(t, { answer: ({ method }) => RESULTS[method] });
+  const target = ['--url', server.url];
+  const login = await org.run(['login', ...target], { env: { BROWSER } });
+  t.match(login, { code: 0, stdout: /^Signed in/, stderr: /open http:\S+code_challenge/ });
+  await captureAndApprove(org, 'tickets', target, { env: { BROWSER } });
+  t.equal(server.counts.signIns, 1, 'capture uses what login saved');
+
+  const env = { ...cleanEnvironment(), ...(await org.member('laptop')).env, BROWSER };
+  const listThroughProxy = async () => {
+    const client = new ClientV1(clientInfo);
+    const args = [CLI, 'proxy', 'tickets', ...target];
+    await client.connect(
+      new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
+    );
+    t.same((await client.listTools()).tools, TOOLS);
+    await client.close();
+  };
+  await Promise.all(Array.from({ length: 4 }, listThroughProxy));
+  t.same(server.counts, { registrations: 2, signIns: 2, refreshes: 0 });
+  server.tokens.clear();
+  await Promise.all(Array.from({ length: 4 }, listThroughProxy));
+  t.same(server.counts, { registrations: 2, signIns: 2, refreshes: 1 });
+});
+
+t.test('login needs a URL', async (t) => {
+  t.match(await org.run(['login', '--url', 'tickets']), { code: 2, stderr: /--url URL/ });
+});
+
+t.test('a stdio server, served over HTTP until its approval is revoked', async (t) => {
+  const target = [
+    '--',
+    process.execPath,
+    join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'),
+  ];
+  await captureAndApprove(org, 'everything', target);
+  const url = new URL((await listeningProxy(t, org, 'everything', target)).url);
+  const older = new ClientV1(clientInfo);
+  const newer = new Client(clientInfo, { versionNegotiation: { mode: 'auto' } });
+  await Promise.all([
+    older.connect(new TransportV1(url)),
+    newer.connect(new StreamableHTTPClientTransport(url)),
+  ]);
+  t.teardown(() => Promise.all([older.close(), newer.close()]));
+  const echo = (client) => client.callTool({ name: 'echo', arguments: { message: 'hello' } });
+  for (const client of [older, newer]) t.match((await echo(client)).content[0].text, 'hello');
+  let steps = 0;
+  const slow = { name: 'trigger-long-running-operation', arguments: { duration: 0.1, steps: 2 } };
+  await older.callTool(slow, undefined, { onprogress: () => steps++ });
+  t.ok(steps > 0, 'progress arrives');
+
+  await org.revoke('everything');
+  for (const client of [older, newer])
+    t.equal(
+      await until(() =>
+        echo(client).then(
+          () => undefined,
+          (error) => error.data.code,
+        ),
+      ),
+      'revoked',
+    );
+});
+
+t.test('clients of 2026-07-28 with the same ids get their own answers', async (t) => {
+  const target = ['--url', await startConformanceServer(t)];
+  await captureAndApprove(org, 'regions', target);
+  const url = new URL((await listeningProxy(t, org, 'regions', target)).url);
+  const regions = ['north', 'süd', 'east', 'west'];
+  const answers = regions.map(async (region) => {
+    const client = new Client(clientInfo, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+    await client.connect(new StreamableHTTPClientTransport(url));
+    t.teardown(() => client.close());
+    await client.listTools();
+    return (await client.callTool({ name: 'test_region_header', arguments: { region } })).content[0].text;
+  });
+  t.same(await Promise.all(answers), regions);
+});
