@@ -8,12 +8,14 @@ import Fastify, {
   type FastifyServerOptions,
 } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import type { ConsoleSettings } from './console/settings.js';
 import { Failure } from './failure.js';
 import { controlAccess } from './http/access.js';
 import { boundBodies } from './http/bodies.js';
+import { drainOnClose } from './http/draining.js';
 import { answerFailure, whoAndWhat } from './http/errors.js';
 import { describeApi } from './http/openapi.js';
-import { HEADERS_TIMEOUT_MS, MAX_JSON_BYTES, REQUEST_TIMEOUT_MS } from './limits.js';
+import { HEADERS_TIMEOUT_MS, IDLE_CONNECTION_MS, MAX_JSON_BYTES, REQUEST_TIMEOUT_MS } from './limits.js';
 import type { Registry } from './registry.js';
 import { healthRoutes } from './routes/health.js';
 import { listingRoutes } from './routes/listings.js';
@@ -25,6 +27,7 @@ import { tokenRoutes } from './routes/tokens.js';
 
 export interface AppOptions {
   logger: FastifyServerOptions['logger'];
+  console?: ConsoleSettings;
 }
 
 /** Closing the app closes the registry. */
@@ -35,6 +38,7 @@ export async function buildApp(registry: Registry, { logger }: AppOptions): Prom
     logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => randomUUID(),
     bodyLimit: MAX_JSON_BYTES,
+    connectionTimeout: IDLE_CONNECTION_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     http: { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     exposeHeadRoutes: false,
@@ -50,7 +54,7 @@ export async function buildApp(registry: Registry, { logger }: AppOptions): Prom
   app.addHook('onSend', (request, reply, payload, done) => {
     reply.header('x-content-type-options', 'nosniff');
     if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'no-store');
-    if (request.method !== 'GET' && reply.statusCode < 400) {
+    if (request.method !== 'GET' && request.method !== 'HEAD' && reply.statusCode < 400) {
       request.log.info({ ...whoAndWhat(request), status: reply.statusCode }, 'done');
     }
     done(null, payload);
@@ -58,6 +62,7 @@ export async function buildApp(registry: Registry, { logger }: AppOptions): Prom
   app.addHook('onClose', () => registry.close());
   controlAccess(app, registry);
   boundBodies(app);
+  drainOnClose(app);
   // A route opts in with `config.rateLimit`.
   await app.register(rateLimit, {
     global: false,

@@ -16,6 +16,10 @@ export const MAX_SCANS_PER_PAGE = 10;
 
 export const HEADERS_TIMEOUT_MS = 10 * SECOND;
 export const REQUEST_TIMEOUT_MS = 60 * SECOND;
+/** A connection on which nothing moves, such as that of a caller that stopped reading. */
+export const IDLE_CONNECTION_MS = 120 * SECOND;
+/** How long a request under way may take once the registry is told to stop. */
+export const DRAIN_MS = 5 * SECOND;
 /** The bodies that one replica holds in memory at once, in all and for one token. */
 export const MAX_BODY_BYTES_IN_FLIGHT = 96 * MIB;
 export const MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN = 48 * MIB;
@@ -39,7 +43,7 @@ export const QUEUE_RETRY_SECONDS = 3600;
 
 export const POLL_MS = 200;
 /** After this many polls with no answer from the database, a replica sends its guards elsewhere. */
-export const MAX_MISSED_POLLS = 4;
+export const MAX_MISSED_POLLS = 10;
 export const STATUS_RENEWAL_MS = 5 * 60 * SECOND;
 export const MAX_CACHED_STATUS_BYTES = 64 * MIB;
 export const MAX_CACHED_SIGNERS = 20_000;

@@ -66,11 +66,14 @@ export async function startRegistry(t, { newLocation = undefined } = {}) {
   });
 
   /** A further replica over the same database. */
-  async function replica() {
+  async function replica({ console = undefined, port = 0 } = {}) {
     const registry = await Registry.open(location, clock.now);
-    const app = await buildApp(registry, { logger: { stream: { write: (line) => logs.push(line) } } });
+    const app = await buildApp(registry, {
+      logger: { stream: { write: (line) => logs.push(line) } },
+      console,
+    });
     apps.push(app);
-    const url = await app.listen({ host: '127.0.0.1', port: 0 });
+    const url = await app.listen({ host: '127.0.0.1', port });
     return { registry, app, url, api: new RegistryClient({ url, token }) };
   }
   const main = await replica();

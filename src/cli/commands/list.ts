@@ -36,22 +36,19 @@ export default function list(command: Command): void {
       } as const;
       const registry = registryOf();
       const found = await everyItem((cursor) => registry.approvals({ ...query, cursor }));
-      if (json) return printJson(found);
-      if (found.length === 0) {
-        const filtered = server ?? search ?? expiring ?? partial;
-        return print(
-          filtered
-            ? 'No approval matches.'
-            : 'Nothing is approved. Start with: toolvouch capture SERVER -- COMMAND',
-        );
-      }
-      printTable(['SERVER', 'DIGEST', 'APPROVERS', 'EXPIRES'], found.map(rowOf));
-      const soon = found.filter(
-        ({ expiresAt }) => Date.parse(expiresAt) - Date.now() < EXPIRY_WARNING_MS,
-      ).length;
-      if (soon > 0 && !partial)
-        notify(`\n${soon} of these will expire soon. Sign again with: toolvouch renew`);
+      if (json) printJson(found);
+      else if (found.length > 0) printApprovals(found);
+      else if (server ?? search ?? expiring ?? partial) print('No approval matches.');
+      else print('Nothing is approved. Start with: toolvouch capture SERVER -- COMMAND');
     });
+}
+
+function printApprovals(approvals: ApprovalSummary[]): void {
+  printTable(['SERVER', 'DIGEST', 'APPROVERS', 'EXPIRES'], approvals.map(rowOf));
+  const soon = approvals.filter(
+    ({ state, expiresAt }) => state === 'approved' && Date.parse(expiresAt) - Date.now() < EXPIRY_WARNING_MS,
+  );
+  if (soon.length > 0) notify(`\n${soon.length} of these will expire soon. Sign again with: toolvouch renew`);
 }
 
 function rowOf({ server, digest, approvers, quorum, state, expiresAt }: ApprovalSummary): string[] {

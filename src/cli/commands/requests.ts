@@ -4,7 +4,7 @@ import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { everyItem } from '../../client/api/pages.js';
 import { REQUEST_STATES, type RequestQuery, type RequestSummary } from '../../client/api/types.js';
 import { checkServerName } from '../../trust/names.js';
-import { print, printJson, printTable } from '../output.js';
+import { notify, print, printJson, printTable } from '../output.js';
 
 interface Options extends Pick<RequestQuery, 'search' | 'state'> {
   json?: boolean;
@@ -23,12 +23,15 @@ export default function requests(command: Command): void {
       const found = await everyItem((cursor) =>
         registry.requests({ server, search, state, cursor, limit: MAX_PAGE_ITEMS }),
       );
-      if (json) return printJson(found);
-      if (found.length === 0)
-        return print(state === 'pending' && !search ? 'No request waits for review.' : 'No request matches.');
-      printTable(['SERVER', 'DIGEST', 'STATE', 'FROM', 'SEEN', 'LAST SEEN'], found.map(rowOf));
-      if (state === 'pending') print('\nReview one with: toolvouch diff SERVER DIGEST');
+      if (json) printJson(found);
+      else if (found.length > 0) printRequests(found);
+      else print(state === 'pending' && !search ? 'No request waits for review.' : 'No request matches.');
     });
+}
+
+function printRequests(found: RequestSummary[]): void {
+  printTable(['SERVER', 'DIGEST', 'STATE', 'FROM', 'SEEN', 'LAST SEEN'], found.map(rowOf));
+  notify('\nSee what one changes with: toolvouch diff SERVER DIGEST');
 }
 
 function rowOf({

@@ -5,9 +5,12 @@ import type { FastifyInstance } from 'fastify';
 import { Home } from '../../client/home.js';
 import { isLoopback } from '../../mcp/http/loopback.js';
 import { buildApp } from '../../registry/app.js';
+import { DRAIN_MS } from '../../registry/limits.js';
 import { Registry } from '../../registry/registry.js';
 import { UsageError } from '../../trust/errors.js';
+import { addConsoleOptions, consoleSettingsOf, type ConsoleOptions } from '../console-options.js';
 import { print } from '../output.js';
+import { portOf } from '../port.js';
 import {
   addLocationOptions,
   DEFAULT_HOST,
@@ -17,15 +20,14 @@ import {
   type LocationOptions,
 } from '../registry-location.js';
 
-const SHUTDOWN_MS = 10_000;
-
-interface Options extends LocationOptions {
+interface Options extends LocationOptions, ConsoleOptions {
   host: string;
   port?: string;
   behindProxy?: boolean;
 }
 
 export default function serve(command: Command): void {
+  addConsoleOptions(command);
   addLocationOptions(command)
     .option('--host <host>', 'the address to listen on', DEFAULT_HOST)
     .option(
@@ -41,10 +43,11 @@ export default function serve(command: Command): void {
           `Tokens would reach ${hostname} over plain HTTP. Put a TLS proxy in front, and add --behind-proxy.`,
         );
       }
+      const consoleSettings = consoleSettingsOf(options);
       const registry = await Registry.open(locationOf(options));
-      const app = await buildApp(registry, { logger: { stream: process.stderr } });
+      const app = await buildApp(registry, { logger: { stream: process.stderr }, console: consoleSettings });
       await listen(app, hostname, port);
-      closeWithGrace({ delay: SHUTDOWN_MS, logger: app.log }, async ({ err, signal }) => {
+      closeWithGrace({ delay: 2 * DRAIN_MS, logger: app.log }, async ({ err, signal }) => {
         if (err) app.log.error({ stack: err.stack }, 'stopping after an error');
         else app.log.info({ signal }, 'stopping');
         await app.close();
@@ -56,11 +59,6 @@ export default function serve(command: Command): void {
 function usualPort(): number {
   const url = new URL(new Home().findTrust()?.trust.registry ?? DEFAULT_URL);
   return url.protocol === 'http:' && isLoopback(url.hostname) ? Number(url.port || 80) : DEFAULT_PORT;
-}
-
-function portOf(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new UsageError('--port must be a number from 0 to 65535.');
 }
 
 function hostnameOf(host: string): string {

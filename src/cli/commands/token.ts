@@ -14,7 +14,7 @@ import { DAY_MS, MAX_TOKEN_LIFETIME_MS } from '../../registry/limits.js';
 import { parseDuration } from '../../signing/duration.js';
 import { UsageError } from '../../trust/errors.js';
 import { PERSON } from '../../trust/names.js';
-import { rootFingerprint } from '../../trust/trust-file.js';
+import { rootFingerprint, type Trust } from '../../trust/trust-file.js';
 import { notify, print, printJson, printTable } from '../output.js';
 import { locationOf, type LocationOptions } from '../registry-location.js';
 
@@ -78,18 +78,18 @@ async function create(name: string, options: CreateOptions): Promise<void> {
   const request = { name, role: options.role, expiresInSeconds };
   const direct = options.data !== undefined || options.database !== undefined;
   const issued = await (direct ? createInDatabase(request, options) : registryOf().createToken(request));
-  const fingerprint = trust && rootFingerprint(trust.roots);
-  if (options.json) return printJson({ ...issued, registry: trust?.registry, fingerprint });
+  if (options.json)
+    printJson({ ...issued, registry: trust?.registry, fingerprint: trust && rootFingerprint(trust.roots) });
+  else printToken(issued, trust);
+}
+
+function printToken({ token, role, name, expiresAt }: IssuedToken, trust: Trust | undefined): void {
   // Alone on standard output, so that a script can keep it.
-  print(issued.token);
-  notify(
-    `\nThat is the ${issued.role} token of ${issued.name}, until ${issued.expiresAt.slice(0, 10)}. It is not shown again.`,
-  );
-  if (trust) {
-    notify(
-      `Send it privately. Its holder runs this, and pastes it when asked:\n\n  toolvouch join ${trust.registry} --fingerprint ${rootFingerprint(trust.roots)}`,
-    );
-  }
+  print(token);
+  notify(`\nThat is the ${role} token of ${name}, until ${expiresAt.slice(0, 10)}. It is not shown again.`);
+  if (!trust) return;
+  notify('Send it privately. Its holder runs this, and pastes it when asked:\n');
+  notify(`  toolvouch join ${trust.registry} --fingerprint ${rootFingerprint(trust.roots)}`);
 }
 
 async function createInDatabase(request: TokenRequest, options: LocationOptions): Promise<IssuedToken> {

@@ -130,8 +130,8 @@ async function failureOf(response: HttpResponse): Promise<Error> {
   return refusal ? new Refusal(refusal, message) : new RegistryError(statusCode, code, message, retryAfter);
 }
 
-function asRegistryError(error: unknown): unknown {
+export function asRegistryError(error: unknown): unknown {
   return error instanceof ConnectionError
-    ? new RegistryError(0, 'unreachable', `The registry gave no answer. ${error.message}`)
+    ? new RegistryError(0, 'unreachable', `The registry gave no usable answer. ${error.message}`)
     : error;
 }

@@ -9,7 +9,17 @@ import { outageOf } from '../store/outage.js';
 const MAX_MESSAGE_LENGTH = 1000;
 
 export function answerFailure(error: Error, request: FastifyRequest, reply: FastifyReply): void {
-  const { status, code, message, retryAfterSeconds } = failureOf(error, request);
+  const { status, code, message } = reportFailure(error, request, reply);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  reply
+    .type('application/json')
+    .send(JSON.stringify({ code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
+}
+
+/** Logs the failure and sets the reply's status. The body is the caller's to send. */
+export function reportFailure(error: Error, request: FastifyRequest, reply: FastifyReply): Failure {
+  const failure = failureOf(error, request);
+  const { status, code, retryAfterSeconds } = failure;
   // A driver's error may carry the values of a row, so only these fields are logged.
   const cause =
     status >= 500
@@ -17,11 +27,8 @@ export function answerFailure(error: Error, request: FastifyRequest, reply: Fast
       : {};
   request.log[status >= 500 ? 'error' : 'warn']({ ...whoAndWhat(request), status, code, ...cause }, 'failed');
   if (retryAfterSeconds !== undefined) reply.header('retry-after', retryAfterSeconds);
-  if (status === 401) reply.header('www-authenticate', 'Bearer');
-  reply
-    .code(status)
-    .type('application/json')
-    .send(JSON.stringify({ code, message: message.slice(0, MAX_MESSAGE_LENGTH) }));
+  reply.code(status);
+  return failure;
 }
 
 /** The route's pattern stands for the URL, whose query may hold a secret. */
@@ -36,7 +43,7 @@ export function whoAndWhat(request: FastifyRequest): object {
   };
 }
 
-export function failureOf(error: Error, request: FastifyRequest): Failure {
+function failureOf(error: Error, request: FastifyRequest): Failure {
   if (error instanceof Failure) return error;
   if (error instanceof Refusal) return new Failure(422, error.code, error.message);
   if (error instanceof SnapshotError || error instanceof UsageError)

@@ -5,12 +5,14 @@ import { EVERY_ROLE, REPORTERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { digest, server } from '../http/schemas.js';
 import { FILINGS_PER_MINUTE } from '../limits.js';
-import { readSnapshot } from '../requests/snapshots.js';
+import { Downloads } from '../requests/downloads.js';
 
 const BYTES = 'application/octet-stream';
 const bytes = z.custom<Buffer>((value) => Buffer.isBuffer(value), `must be a snapshot, sent as ${BYTES}`);
 
 export const requestRoutes: Routes = (app, { registry: { requests, store } }, done) => {
+  const downloads = new Downloads(store.db);
+
   app.post(
     '/v1/servers/:server/requests',
     {
@@ -39,7 +41,7 @@ export const requestRoutes: Routes = (app, { registry: { requests, store } }, do
         response: { 200: bytes },
       },
     },
-    ({ params }) => readSnapshot(store.db, params.digest),
+    ({ params }, reply) => downloads.start(params.digest, reply.raw),
   );
   done();
 };

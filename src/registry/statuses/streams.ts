@@ -46,7 +46,10 @@ export class Streams {
     if (!release)
       throw new Failure(429, 'busy', 'Too many streams are open. Poll the status, and try again later.', 60);
     const response = takeOver();
-    if (response.closed) return release();
+    if (response.closed) {
+      release();
+      return;
+    }
     const stream = { response, token, lastWriteAt: this.now() };
     const streams = this.#byServer.get(server) ?? new Set();
     this.#byServer.set(server, streams.add(stream));

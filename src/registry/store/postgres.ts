@@ -1,4 +1,4 @@
-import { PostgresDialect, sql } from 'kysely';
+import { PostgresDialect, sql, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { UsageError } from '../../trust/errors.js';
 import { POSTGRES_CONNECT_MS, POSTGRES_IDLE_WRITE_MS, POSTGRES_QUERY_MS } from '../limits.js';
@@ -34,7 +34,9 @@ export function postgresDriver(url: string): Driver {
   const ignore = (): void => undefined;
   pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   return {
-    dialect: new PostgresDialect({ pool }),
+    dialect: new PostgresDialect({
+      pool: { connect: async () => discardedOnFault(await pool.connect()), end: () => pool.end() },
+    }),
     types: { bytes: 'bytea' },
     // This also fails on a standby, from whose lagging data a replica would sign stale statuses.
     async beginMigration(db) {
@@ -52,4 +54,23 @@ export function postgresDriver(url: string): Driver {
         .execute(db);
     },
   };
+}
+
+/**
+ * After a timeout a connection may still be inside its transaction. Back in the pool it would show readers
+ * entries that were never committed, and a checkpoint over those is a fork.
+ */
+function discardedOnFault(client: pg.PoolClient): PostgresPoolClient {
+  let fault: Error | undefined;
+  const query = async (text: string, parameters: unknown[]): Promise<pg.QueryResult> => {
+    if (fault) throw fault;
+    try {
+      return await client.query(text, parameters);
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError)) fault = error as Error;
+      throw error;
+    }
+  };
+  // Kysely's other form of `query` is for cursors, which the store does not use.
+  return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release(fault) };
 }

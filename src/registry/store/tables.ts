@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import type { ConsoleTables } from '../console/tables.js';
 import type { LogTables } from '../log/tables.js';
 import type { RequestTables } from '../requests/tables.js';
 import type { TokenTables } from '../tokens/tables.js';
@@ -11,7 +12,7 @@ export interface State {
   token_revocations: number;
 }
 
-export interface Tables extends LogTables, RequestTables, TokenTables {
+export interface Tables extends ConsoleTables, LogTables, RequestTables, TokenTables {
   schema_version: { version: number };
   state: State;
 }

@@ -1,0 +1,4 @@
+import t from 'tap';
+import { registrySuite } from './suite/index.js';
+
+await registrySuite(t);

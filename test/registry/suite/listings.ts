@@ -1,0 +1,70 @@
+import { everyItem } from '../../../src/client/api/pages.js';
+import { DAY, FIRST, SECOND } from '../../support/registry.js';
+
+const inDays = (days) => new Date(Date.now() + days * DAY).toISOString();
+
+export async function listings(t, start) {
+  const r = await start(t);
+  await r.publish((policy) => policy.rules.unshift({ ...policy.rules[0], servers: 'pair-*', quorum: 2 }));
+  const digest = await r.file('Git_hub', 'one');
+  for (const server of ['gitxhub', 'pair-full', 'pair-half', 'renewed', 'revoked', 'waiting'])
+    await r.file(server, 'one');
+  const together = inDays(3);
+  await r.approve('Git_hub', digest, { expiresAt: inDays(10), reason: 'Überprüft, 100%', ticket: 'SEC-7' });
+  await r.approve('gitxhub', digest, { expiresAt: together });
+  await r.approve('pair-full', digest, { expiresAt: together });
+  await r.approve('pair-full', digest, { expiresAt: together, by: SECOND });
+  await r.approve('pair-half', digest);
+  await r.approve('renewed', digest, { expiresAt: inDays(1) });
+  await r.approve('renewed', digest);
+  await r.approve('revoked', digest, { expiresAt: inDays(1) });
+  await r.revoke('revoked');
+
+  /** Reads one item a page, which tries every cursor. */
+  const all = (listing, query = {}) => everyItem((cursor) => r.api[listing]({ ...query, cursor, limit: 1 }));
+  const names = async (listing, query = {}) => (await all(listing, query)).map(({ server }) => server);
+
+  await t.test('approvals', async (t) => {
+    t.same(await names('approvals', { state: 'approved' }), ['Git_hub', 'gitxhub', 'pair-full', 'renewed']);
+    t.match(await all('approvals', { search: 'PAIR' }), [
+      { server: 'pair-full', state: 'approved', approvers: [FIRST, SECOND], quorum: 2, expiresAt: together },
+      { server: 'pair-half', state: 'partial', approvers: [FIRST], quorum: 2 },
+    ]);
+    t.same(await names('approvals', { expiresBefore: inDays(14) }), ['gitxhub', 'pair-full', 'Git_hub']);
+    t.same(await names('approvals', { server: 'renewed', digest }), ['renewed']);
+  });
+
+  await t.test('servers and requests', async (t) => {
+    t.equal((await names('servers')).length, 7);
+    t.same(await all('servers', { search: 'git_' }), [{ server: 'Git_hub', approved: 1, pending: 0 }]);
+    t.same(await names('requests'), ['waiting', 'pair-half']);
+    t.same(await names('requests', { state: 'any', search: 'pair' }), ['pair-half', 'pair-full']);
+  });
+
+  await t.test('history', async (t) => {
+    t.same(
+      (await all('history')).map(({ index }) => index),
+      [10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0],
+    );
+    t.match(await all('history', { server: 'revoked' }), [
+      { kind: 'revocation', digest: null, signer: FIRST },
+      { kind: 'approval', digest, reason: 'Reviewed.' },
+    ]);
+    t.same(
+      (await all('history', { kind: 'policy' })).map(({ reason }) => reason),
+      ['version 2', 'version 1'],
+    );
+    for (const search of ['ÜBERPRÜFT', '%', 'sec-7']) t.same(await names('history', { search }), ['Git_hub']);
+    await t.rejects(r.api.history({ cursor: 'x' }), { status: 400 });
+  });
+
+  await t.test('a policy that shortens approvals brings their expiry forward', async (t) => {
+    await r.publish((policy) => (policy.rules[1].maxApprovalSeconds = (5 * DAY) / 1000));
+    t.same(await names('approvals', { expiresBefore: inDays(6) }), [
+      'gitxhub',
+      'pair-full',
+      'Git_hub',
+      'renewed',
+    ]);
+  });
+}
