@@ -14,6 +14,14 @@ import { checkStatelessRequest } from './stateless-headers.js';
 
 export const PATH = '/mcp';
 const SESSION_VERSIONS: readonly string[] = INITIALIZE_REVISIONS;
+/** Revision 2026-07-28 removed these. They would change the state of a server that other clients share. */
+const SESSION_METHODS: unknown[] = [
+  'initialize',
+  'ping',
+  'logging/setLevel',
+  'resources/subscribe',
+  'resources/unsubscribe',
+];
 
 /** The rules of Streamable HTTP: which session a request belongs to, and what it may do there. */
 export class Endpoint {
@@ -77,8 +85,8 @@ export class Endpoint {
       return;
     }
     checkStatelessRequest(response.req.headers, message);
-    if (message.method === 'initialize') {
-      throw new Rejection(404, 'This revision has no initialize.', ERROR_CODES.methodNotFound);
+    if (SESSION_METHODS.includes(message.method)) {
+      throw new Rejection(404, 'This revision has no such method.', ERROR_CODES.methodNotFound);
     }
     // A server may show other metadata to a client with other capabilities.
     const key = stringifyJson([claimedVersion(message), metaOf(message)[META.clientCapabilities]]);
