@@ -1,4 +1,4 @@
-// Each case is a registry that holds the real log key, against what a guard relies on.
+// Each case is a registry that holds the real log key, against a guard in front of a server.
 import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import t from 'tap';
@@ -8,6 +8,7 @@ import { provesFork } from '../../src/log/fork.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { publicPem } from '../../src/trust/keys.js';
 import { until } from '../support/cli.js';
+import { guardedCall, serverDescribed } from '../support/guarded-call.js';
 import { DAY, HOUR, Ledger, malleate, newKey, signPolicy } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
@@ -16,19 +17,9 @@ const needsTwo = (policy) => (policy.rules[0].quorum = 2);
 
 async function setUp(t, edit = undefined) {
   const { registry, ledger, home } = await lyingRegistry(t, { edit });
-  const digest = ledger.snapshot('Searches.');
-  /** What a guard that starts now makes of the digest. */
-  const outcome = async (where = home) => {
-    const source = openStanding({ server: SERVER, home: where });
-    try {
-      const { approved, ended } = await source.load();
-      return approved.some((it) => it.digest === digest) ? 'allowed' : (ended[0]?.code ?? 'unapproved');
-    } catch (error) {
-      return error.code;
-    } finally {
-      source.close();
-    }
-  };
+  const { server, bytes } = await serverDescribed('Adds.');
+  const digest = ledger.snapshot(bytes);
+  const outcome = (where = home) => guardedCall(server, { server: SERVER, home: where });
   const serve = (status) => (registry.status = () => status);
   return { registry, ledger, home, digest, outcome, serve };
 }

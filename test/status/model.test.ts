@@ -1,9 +1,10 @@
-// Random histories, judged by a guard's source and by a model that knows nothing of signatures, citations or caches.
+// Random histories, judged by a guard and by a model that knows nothing of signatures, citations or caches.
 import { mock } from 'node:test';
 import fc from 'fast-check';
 import t from 'tap';
 import { openStanding } from '../../src/client/status/source.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
+import { guardedCall, serverDescribed } from '../support/guarded-call.js';
 import { APPROVERS, DAY, HOUR, newKey } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
@@ -99,9 +100,10 @@ t.test("the guard's verdict matches the model at each step", async (t) => {
   t.teardown(() => mock.timers.reset());
   process.removeAllListeners('warning');
   const outcomes = new Set();
+  const versions = [await serverDescribed('One.'), await serverDescribed('Two.')];
   const agrees = fc.asyncProperty(steps, async (actions) => {
     const { registry, ledger, home } = await lyingRegistry(t);
-    const digests = [ledger.snapshot('One.'), ledger.snapshot('Two.')];
+    const digests = versions.map(({ bytes }) => ledger.snapshot(bytes));
     const model = new Model();
     let heardAt = -Infinity;
     for (const action of actions) {
@@ -121,11 +123,18 @@ t.test("the guard's verdict matches the model at each step", async (t) => {
       const expected = Date.now() - heardAt >= DAY ? 'stale' : model.approved().join();
       if (actual !== expected)
         throw new Error(`After ${JSON.stringify(action)}: "${actual}", not "${expected}".`);
-      outcomes.add(actual);
+      const verdict = await guardedCall(versions[0].server, { server: SERVER, home });
+      if ((verdict === 'allowed') !== expected.startsWith('0'))
+        throw new Error(`After ${JSON.stringify(action)}: ${verdict}, with "${expected}".`);
+      outcomes.add(verdict);
     }
   });
   await t.resolves(
-    fc.assert(agrees, { seed: 4, numRuns: 12, endOnFailure: true, includeErrorInReport: true }),
+    fc.assert(agrees, { seed: 4, numRuns: 10, endOnFailure: true, includeErrorInReport: true }),
   );
-  t.ok(outcomes.size > 6 && outcomes.has('stale') && outcomes.has(''), 'the histories are varied');
+  t.same(
+    [...outcomes].sort(),
+    ['allowed', 'changed', 'expired', 'revoked', 'stale', 'unapproved'],
+    'the histories are varied',
+  );
 });

@@ -85,4 +85,12 @@ t.test('a host with no network runs from exported statuses, for as long as the p
   t.match(await load(), { approved: [{ digest, snapshot: { items: [{ name: 'search' }] } }] });
   mock.timers.setTime(Date.now() + DAY);
   await t.rejects(load(), { code: 'stale', message: /Export a new one/ });
+  mock.timers.reset();
+
+  const running = openStanding({ server: 'github', home: host });
+  t.teardown(() => running.close());
+  await running.load();
+  ledger.revoke('github');
+  await toolvouch(['status', 'github', '--out', file], { env });
+  t.ok(await until(() => running.current()?.revoked), 'a replaced file needs no restart');
 });

@@ -1,4 +1,5 @@
 // A status saved to a file, for a host that cannot reach the registry. The policy gives it a longer life.
+import { statSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import * as z from 'zod/mini';
 import { envelopeShape, type Envelope } from '../../trust/envelope.js';
@@ -37,11 +38,20 @@ export function formatExport(content: StatusExport): string {
   );
 }
 
+/** Changes when a file in TOOLVOUCH_STATUS does. */
+export function exportsStamp(): string {
+  const stamps = exportPaths().map((path) => {
+    const file = statSync(path, { throwIfNoEntry: false });
+    return [path, file?.ino, file?.size, file?.ctimeMs];
+  });
+  return stamps.join();
+}
+
 /** Verifies the files in TOOLVOUCH_STATUS that are for this server. */
 export async function takeExports(memory: ServerMemory): Promise<(Taken & { snapshots: string[] })[]> {
   const { organisation, server } = memory;
   const taken = [];
-  for (const path of (process.env.TOOLVOUCH_STATUS ?? '').split(delimiter).filter(Boolean)) {
+  for (const path of exportPaths()) {
     const { status: envelope, policies, snapshots } = readExport(path);
     const claimed = readStatus(envelope);
     if (claimed.server !== server) continue;
@@ -56,6 +66,10 @@ export async function takeExports(memory: ServerMemory): Promise<(Taken & { snap
     });
   }
   return taken;
+}
+
+function exportPaths(): string[] {
+  return (process.env.TOOLVOUCH_STATUS ?? '').split(delimiter).filter(Boolean);
 }
 
 function readExport(path: string): StatusExport {

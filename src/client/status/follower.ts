@@ -1,21 +1,20 @@
 // Keeps one server's verified status current: from the cache, exported files, fetches and the stream.
 import { setMaxListeners } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { parseCheckpoint } from '../../log/checkpoint.js';
 import { messageOf } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
 import { readStatus, type ClaimedStatus } from '../../trust/status.js';
 import { revocationsIn } from '../../trust/verify-status.js';
 import { expiryWarnings } from '../../trust/warnings.js';
 import type { Home } from '../home.js';
-import { takeExports } from './exported.js';
 import { Holdings, type Held } from './holdings.js';
 import { fetchAndTake, takeStatus, type Taken } from './intake.js';
-import { CONFIRM_WAIT_MS, MAX_UNCONFIRMED_MS } from './limits.js';
+import { CONFIRM_WAIT_MS, MAX_PROOF_PAUSE_MS, MAX_UNCONFIRMED_MS, MIN_PROOF_PAUSE_MS } from './limits.js';
 import { OrganisationMemory } from './organisation-memory.js';
 import { RegistryLink } from './registry-link.js';
 import { ServerMemory } from './server-memory.js';
 import { Subscription } from './subscription.js';
-import { MAX_TIMER_MS, waitFor } from './wait.js';
+import { between, MAX_TIMER_MS, waitFor } from './wait.js';
 
 const warned = new Set<string>();
 
@@ -30,6 +29,7 @@ export class Follower {
   #confirmedAt = 0;
   #fetching: Promise<void> | undefined;
   #pushed: ClaimedStatus | undefined;
+  #pause: NodeJS.Timeout | undefined;
   #draining = false;
   #expiry: NodeJS.Timeout | undefined;
 
@@ -59,16 +59,13 @@ export class Follower {
 
   /** Asks the registry. With a fresh status at hand it waits only briefly for the answer. */
   async load(): Promise<Held> {
-    const { holdings } = this;
     const fetching = this.#fetch();
-    const exportFailure = await takeExports(holdings.memory).then((exports) => {
-      for (const taken of (holdings.exports = exports)) holdings.note(taken);
-    }, asRefusal);
+    const exportFailure = await this.holdings.readExports().then(() => undefined, asRefusal);
     await waitFor(fetching, this.#choose(false) ? CONFIRM_WAIT_MS : MAX_TIMER_MS);
     this.#subscribe();
     const held = this.#choose();
     if (held) return held;
-    throw this.#explain(exportFailure ?? undefined);
+    throw this.#explain(exportFailure);
   }
 
   /** Asks again soon, for a caller whose own request failed. */
@@ -78,6 +75,7 @@ export class Follower {
 
   close(): void {
     this.#closing.abort();
+    clearTimeout(this.#pause);
     clearTimeout(this.#expiry);
     this.#chosen = undefined;
   }
@@ -102,7 +100,14 @@ export class Follower {
         this.#push(readStatus(status));
         onLive();
       });
-    this.#subscription = new Subscription({ stream, poll: () => this.#fetch() }, signal);
+    // `load()` reports a file that cannot be read.
+    const poll = async (): Promise<void> => {
+      const fetching = this.#fetch();
+      await this.holdings.readExports().catch(() => undefined);
+      this.#choose();
+      await fetching;
+    };
+    this.#subscription = new Subscription({ stream, poll }, signal);
   }
 
   #fetch(): Promise<void> {
@@ -113,39 +118,38 @@ export class Follower {
 
   #push(claimed: ClaimedStatus): void {
     if (!this.#failure && claimed.envelope.payload === this.current()?.status.envelope.payload) return;
-    this.#applyRevocations(claimed);
     // Only the latest waits, so a flood of events takes no memory.
     this.#pushed = claimed;
-    if (!this.#draining) void this.#drain();
+    clearTimeout(this.#pause);
+    // A whole fleet asking for proofs at once would hold up the registry while it still has guards to tell.
+    const pause = this.#applyRevocations(claimed) ? between(MIN_PROOF_PAUSE_MS, MAX_PROOF_PAUSE_MS) : 0;
+    this.#pause = setTimeout(() => void this.#drain(), pause).unref();
   }
 
-  /** A revocation waits for no proof, no disk and no earlier status. */
-  #applyRevocations(claimed: ClaimedStatus): void {
+  /** A revocation waits for no proof, no disk and no earlier status. Returns whether one was new. */
+  #applyRevocations(claimed: ClaimedStatus): boolean {
     const { memory } = this.holdings;
     const policy = memory.organisation.policy?.policy;
-    if (
-      !policy ||
-      claimed.revocations.length === 0 ||
-      !claimed.checkpoint.startsWith(`${policy.log.origin}\n`)
-    )
-      return;
+    if (!policy || claimed.revocations.length === 0) return false;
+    if (parseCheckpoint(claimed.checkpoint)?.origin !== policy.log.origin) return false;
+    const known = memory.revocations.length;
     try {
       void memory.learnRevocations(revocationsIn(claimed, policy, this.server), policy.log.origin);
     } catch {
       // The log key may have changed. The full check decides.
-      return;
+      return false;
     }
     this.#choose();
+    return memory.revocations.length > known;
   }
 
   async #drain(): Promise<void> {
+    if (this.#draining) return;
     this.#draining = true;
-    await nextTurn();
     const { memory } = this.holdings;
-    for (let claimed; (claimed = this.#pushed);) {
+    for (let claimed; (claimed = this.#pushed); ) {
       this.#pushed = undefined;
-      const status = claimed;
-      await this.#take(Promise.resolve().then(() => takeStatus(status, memory.read(), memory, this.link)));
+      await this.#take(takeStatus(claimed, memory.read(), memory, this.link));
     }
     this.#draining = false;
   }

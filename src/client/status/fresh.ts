@@ -59,7 +59,7 @@ export async function confirmLogged({
   policy,
   home,
 }: {
-  logged: Logged;
+  logged: Pick<Logged, 'checkpoint' | 'note'>;
   policy: TrustedPolicy;
   home?: string | Home;
 }): Promise<void> {

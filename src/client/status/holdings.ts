@@ -1,4 +1,4 @@
-// Which of the statuses at hand applies now, and what it says. No I/O.
+// Which of the statuses at hand applies now, and what it says.
 import { comparePositions, withSeen } from '../../trust/memory.js';
 import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { judge, type Verdict } from '../../trust/quorum.js';
@@ -10,6 +10,7 @@ import {
   type LoggedApproval,
   type VerifiedStatus,
 } from '../../trust/verify-status.js';
+import { exportsStamp, takeExports } from './exported.js';
 import type { Taken } from './intake.js';
 import type { ServerMemory, StoredStatus } from './server-memory.js';
 
@@ -22,6 +23,7 @@ export interface Held {
 
 export class Holdings {
   exports: (Taken & { snapshots: string[] })[] = [];
+  #exportsStamp = '';
   readonly #verified = new WeakMap<StoredStatus, VerifiedStatus>();
 
   constructor(readonly memory: ServerMemory) {}
@@ -29,6 +31,15 @@ export class Holdings {
   /** Spares a second verification of what intake has just verified. */
   note({ stored, status }: Taken): void {
     this.#verified.set(stored, status);
+  }
+
+  /** Reads the exported files again if one was replaced. While a new one fails, the old ones stay. */
+  async readExports(): Promise<void> {
+    const stamp = exportsStamp();
+    if (stamp === this.#exportsStamp) return;
+    this.exports = await takeExports(this.memory);
+    for (const taken of this.exports) this.note(taken);
+    this.#exportsStamp = stamp;
   }
 
   /** The newest status that is fresh, judged by the newest policy and every revocation seen. Or else why there is none. */

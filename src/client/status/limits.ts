@@ -7,6 +7,11 @@ export const CONFIRM_WAIT_MS = 2000;
 /** A guard with no stream tries again after a random time in this range, and polls meanwhile. */
 export const MIN_RETRY_MS = 250;
 export const MAX_RETRY_MS = 4000;
+/** A stream that has brought nothing after this long is backed by polling. */
+export const MAX_STREAM_START_MS = 1000;
+/** A pushed revocation applies at once. The rest of its status is checked after a random time in this range. */
+export const MIN_PROOF_PAUSE_MS = 750;
+export const MAX_PROOF_PAUSE_MS = 2000;
 
 /** A replica may lag for a moment, so an answer that is behind is asked for again. */
 export const BEHIND_ATTEMPTS = 3;

@@ -88,7 +88,7 @@ export class OrganisationMemory {
     link: RegistryLink | undefined,
   ): Promise<void> {
     const others = this.checkpoints.filter(
-      ({ origin, size }) => origin === latest.origin && (link ?? size === latest.size),
+      ({ origin, size }) => origin === latest.origin && (link !== undefined || size === latest.size),
     );
     for (const other of others) {
       const [earlier, later] = other.size <= latest.size ? [other, latest] : [latest, other];

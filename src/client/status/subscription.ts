@@ -1,4 +1,5 @@
-import { MAX_RETRY_MS, MIN_RETRY_MS } from './limits.js';
+import { MAX_RETRY_MS, MAX_STREAM_START_MS, MIN_RETRY_MS } from './limits.js';
+import { between } from './wait.js';
 
 export interface Subscriber {
   /** Follows one stream until it breaks, calling `onLive` at each event. */
@@ -27,7 +28,7 @@ export class Subscription {
   /** Polls soon even if the stream is live: something that it brought could not be completed. */
   retry(): void {
     if (this.#timer || this.signal.aborted) return;
-    const delay = MIN_RETRY_MS + Math.random() * (MAX_RETRY_MS - MIN_RETRY_MS);
+    const delay = between(MIN_RETRY_MS, MAX_RETRY_MS);
     this.#timer = setTimeout(() => {
       this.#timer = undefined;
       if (this.#state === 'down') this.#connect();
@@ -39,7 +40,7 @@ export class Subscription {
   #connect(): void {
     this.#state = 'opening';
     // A network that buffers streams fails none of them, so polling starts unless an event comes first.
-    const silence = setTimeout(() => this.retry(), MAX_RETRY_MS / 4).unref();
+    const silence = setTimeout(() => this.retry(), MAX_STREAM_START_MS).unref();
     const onLive = (): void => {
       clearTimeout(silence);
       this.#state = 'live';

@@ -10,3 +10,8 @@ export async function waitFor(work: Promise<unknown>, milliseconds: number): Pro
     clearTimeout(timer);
   }
 }
+
+/** A random delay, so that many guards do not act in step. */
+export function between(least: number, most: number): number {
+  return least + Math.random() * (most - least);
+}
