@@ -147,7 +147,7 @@ export class Follower {
     if (this.#draining) return;
     this.#draining = true;
     const { memory } = this.holdings;
-    for (let claimed; (claimed = this.#pushed); ) {
+    for (let claimed; (claimed = this.#pushed);) {
       this.#pushed = undefined;
       await this.#take(takeStatus(claimed, memory.read(), memory, this.link));
     }
