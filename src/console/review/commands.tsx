@@ -1,0 +1,26 @@
+import type { VNode } from 'preact';
+import { Command } from '../parts/values.js';
+import type { Review, Viewer } from '../source.js';
+import { isApproved } from './page.js';
+
+/** What the registry offers in place of buttons: it never serves code that touches a key. */
+export function DecisionCommands({ review, viewer }: { review: Review; viewer: Viewer }): VNode | null {
+  if (viewer.role === 'auditor' || isApproved(review)) return null;
+  const subject = `${review.server} ${review.digest}`;
+  const first = review.approvals[0]?.approvers[0];
+  return (
+    <section class="card decide">
+      <h2>Decide on your own machine</h2>
+      <p class="muted">
+        Your key never reaches the registry. The command checks the snapshot and shows this diff again.
+      </p>
+      <Command
+        line={`toolvouch approve ${subject}${first === undefined ? '' : ` --terms-of ${first}`} --reason "…"`}
+      />
+      <Command line={`toolvouch reject ${subject} --reason "…"`} />
+      <p class="muted">
+        To decide with buttons, and go through the whole queue, run <code>toolvouch review</code>.
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,40 @@
+import { asOtherServers } from '../../client/api/related-tools.js';
+import { Reviews } from '../../console/review/reviews.js';
+import type { Source } from '../../console/source.js';
+import { parseCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
+import { judge } from '../../trust/quorum.js';
+import { listApprovals } from '../listings/approvals.js';
+import { listHistory } from '../listings/history.js';
+import { listRequests } from '../listings/requests.js';
+import { listServers } from '../listings/servers.js';
+import { checkpointOf } from '../log/reading.js';
+import { recordOf } from '../log/records.js';
+import type { Registry } from '../registry.js';
+import { readSnapshot } from '../requests/snapshots.js';
+import { storedSnapshot, type ToolIndex } from './tool-index.js';
+
+/** The pages, from the registry's own database. */
+export function registrySource(registry: Registry, tools: ToolIndex): Source {
+  const { db } = registry.store;
+  const reviews = new Reviews({
+    snapshot: (digest) => storedSnapshot(db, digest),
+    otherServers: async ({ server }, snapshot) =>
+      asOtherServers(server, await tools.related(server, snapshot)),
+  });
+  return {
+    requests: async (query) => listRequests(await registry.view(), query),
+    approvals: async (query) => listApprovals(await registry.view(), query),
+    servers: async (query) => listServers(await registry.view(), query),
+    history: async (query) => listHistory(await registry.view(), query),
+    checkpoint: async () =>
+      parseCheckpoint(await checkpointOf(db, (await registry.view()).head)) as Checkpoint,
+    snapshot: (digest) => readSnapshot(db, digest),
+    async review(query) {
+      const { server, digest } = query;
+      const view = await registry.view();
+      const record = await recordOf(db, view.head, server, view.now);
+      const [request] = (await listRequests(view, { server, digest, state: 'any' })).items;
+      return reviews.assemble(query, { ...record, verdict: judge(record), request });
+    },
+  };
+}
