@@ -41,6 +41,16 @@ export function unloggedBundle({ envelope, verifier }: Entry): BundleJson {
 
 /** The entry timestamp is signed anew each time, so that a bundle needs only the current log key. */
 export function loggedBundle(proved: ProvedEntry, note: string, logKey: KeyObject): BundleJson {
+  return stampedBundle(proved, note, logKey, (bytes) => sign('sha256', bytes, logKey));
+}
+
+/** `logKey` is either half of the pair. `stamp` gives its signature of the entry timestamp's bytes. */
+export function stampedBundle(
+  proved: ProvedEntry,
+  note: string,
+  logKey: KeyObject,
+  stamp: (signedBytes: Buffer) => Buffer,
+): BundleJson {
   const { entry, index, integratedTime, proof } = proved;
   const checkpoint = parseCheckpoint(note);
   if (!checkpoint) throw new TypeError('A bundle needs a signed checkpoint.');
@@ -55,7 +65,7 @@ export function loggedBundle(proved: ProvedEntry, note: string, logKey: KeyObjec
       kindVersion: { kind: 'dsse', version: '0.0.1' },
       integratedTime: String(integratedTime),
       inclusionPromise: {
-        signedEntryTimestamp: sign('sha256', Buffer.from(promise), logKey).toString('base64'),
+        signedEntryTimestamp: stamp(Buffer.from(promise)).toString('base64'),
       },
       inclusionProof: {
         logIndex: String(index),

@@ -44,6 +44,8 @@ export interface Rule {
 
 export interface PreviousLog {
   checkpoint: Checkpoint;
+  /** What the registry still held of that log, where it differs. The audit tells a loss from a rewrite by it. */
+  kept?: Checkpoint;
   revocations: { id: Digest; server: string; digest: Digest | null }[];
 }
 

@@ -12,6 +12,7 @@ export const PREDICATE_TYPES = {
   policy: 'urn:toolvouch:policy:v1',
   status: 'urn:toolvouch:status:v1',
   usage: 'urn:toolvouch:usage:v1',
+  export: 'urn:toolvouch:export:v1',
 } as const;
 
 export type StatementKind = keyof typeof PREDICATE_TYPES;

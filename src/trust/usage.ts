@@ -13,14 +13,17 @@ import { encodeStatement, openStatement, readPredicate } from './statement.js';
 export interface UsageCommitment {
   organisation: string;
   signedAt: string;
-  /** The hash of each report received since the last commitment. */
-  reports: Digest[];
+  /** One hash over the reports received since the last commitment, so that the log does not grow with each. */
+  batch: Digest;
+  /** How many those are. */
+  reports: number;
 }
 
 const commitmentShape: z.ZodMiniType<UsageCommitment> = z.strictObject({
   organisation: shape.personName,
   signedAt: shape.time,
-  reports: shape.list(shape.digest, MAX_REPORTS_PER_COMMITMENT),
+  batch: shape.digest,
+  reports: shape.whole(1, MAX_REPORTS_PER_COMMITMENT),
 });
 
 export function signUsageCommitment(commitment: UsageCommitment, logKey: KeyObject): Entry {

@@ -117,7 +117,12 @@ t.test('an outside signer may hold an RSA or Ed25519 key', async (t) => {
 });
 
 t.test("a usage commitment needs the policy's log key", async (t) => {
-  const commitment = { organisation: 'example', signedAt: new Date().toISOString(), reports: [digest] };
+  const commitment = {
+    organisation: 'example',
+    signedAt: new Date().toISOString(),
+    batch: digest,
+    reports: 3,
+  };
   const open = (content, key) => openUsageCommitment(signUsageCommitment(content, key), ledger.policy);
   t.same(open(commitment, ledger.logKey), commitment);
   t.throws(() => open(commitment, newKey()), INVALID);
