@@ -28,13 +28,17 @@ export async function bundle({ entryPoints, outdir, external }) {
   return metafile;
 }
 
+const PACKAGE = /^(?:@[^/]+\/)?[^/]+/;
+
 // esbuild's own option would also leave out subpaths, and zod/mini belongs inside.
 function leaveOutside(names) {
   return {
     name: 'leave-outside',
     setup(plugin) {
       plugin.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
-        names.includes(path) && !importer.includes('node_modules') ? { external: true } : undefined,
+        names.includes(PACKAGE.exec(path)[0]) && path !== 'zod/mini' && !importer.includes('node_modules')
+          ? { external: true }
+          : undefined,
       );
     },
   };

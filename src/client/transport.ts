@@ -4,6 +4,7 @@ import { machineOf } from '../mcp/target.js';
 import { isObject, type JsonObject } from '../snapshot/json.js';
 import { secretValuesOf } from '../snapshot/secrets.js';
 import { Guard } from './guard/guard.js';
+import type { GuardServices } from './guard/host.js';
 import { Home } from './home.js';
 import { connectTransport, withoutServerText, type Transport } from './sdk-connection.js';
 import { openServices } from './services.js';
@@ -45,6 +46,20 @@ export type Guarded<T> = Pick<
 /** Wraps a transport that is not yet started. A refused request rejects with a `Refusal`. */
 export function guard<T extends Transport>(transport: T, options: GuardOptions): Guarded<T> {
   const { server, home, approvals } = options;
+  if (approvals) return guardWith(transport, options, { standing: approvals });
+  return guardWith(
+    transport,
+    options,
+    openServices(server, new Home({ ...process.env, ...(home && { TOOLVOUCH_HOME: home }) })),
+  );
+}
+
+export function guardWith<T extends Transport>(
+  transport: T,
+  options: GuardOptions,
+  services: GuardServices,
+): Guarded<T> {
+  const { server } = options;
   const started = (transport as { _serverParams?: Partial<CommandTarget> })._serverParams;
   const outer: Transport = {
     onmessage: transport.onmessage,
@@ -67,9 +82,7 @@ export function guard<T extends Transport>(transport: T, options: GuardOptions):
   const { connect, lose } = connectTransport(transport);
   const filter = new Guard({
     server,
-    services: approvals
-      ? { standing: approvals }
-      : openServices(server, new Home({ ...process.env, ...(home && { TOOLVOUCH_HOME: home }) })),
+    services,
     surroundings: {
       launch: null,
       machine: machineOf({ cwd: options.cwd ?? started?.cwd, env: started?.env }),
