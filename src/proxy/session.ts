@@ -1,13 +1,17 @@
 import { ErrorReply, errorResponse } from '../client/guard/errors.js';
 import { Guard } from '../client/guard/guard.js';
 import type { GuardHost, GuardServices } from '../client/guard/host.js';
+import { isKnownRequest } from '../client/guard/requests/routes.js';
 import { ERROR } from '../mcp/protocol.js';
-import { isObject, type JsonObject } from '../snapshot/json.js';
+import { isObject, type Json, type JsonObject } from '../snapshot/json.js';
 import { messageOf } from '../trust/errors.js';
 import { Refusal } from '../trust/refusal.js';
 
 /** What every session of one proxy shares. */
-export interface ProxyPlan extends Pick<GuardHost, 'server' | 'surroundings' | 'launch' | 'connect'> {
+export interface ProxyPlan extends Pick<
+  GuardHost,
+  'server' | 'surroundings' | 'launch' | 'held' | 'connect'
+> {
   openServices(): GuardServices;
   /** For the person, on standard error, which editors keep as the server's log. */
   notify(text: string): void;
@@ -22,7 +26,7 @@ export class ProxySession {
     deliver: GuardHost['deliver'],
     ended: () => void,
   ) {
-    const { server, surroundings, launch, connect } = plan;
+    const { server, surroundings, launch, held, connect } = plan;
     const services = plan.openServices();
     // The first request will want the status, and gets any error itself.
     services.standing.load().catch(() => undefined);
@@ -32,6 +36,7 @@ export class ProxySession {
       surroundings,
       launch,
       staysConnected: true,
+      held,
       connect,
       deliver,
       changed: (refusal) =>
@@ -48,15 +53,20 @@ export class ProxySession {
     return this.guard.handle(message).catch((error: unknown) => {
       if (!(error instanceof Refusal)) this.plan.notify(`toolvouch: ${messageOf(error)}`);
       if (!isObject(message) || message.id === undefined) return undefined;
-      const reply =
-        error instanceof Refusal
-          ? error
-          : new ErrorReply(ERROR.internal, "toolvouch could not check this request. See the proxy's log.");
-      return errorResponse(message.id, reply);
+      return errorResponse(message.id, replyFor(error, message.method));
     });
   }
 
   close(): Promise<void> {
     return this.guard.close();
   }
+}
+
+function replyFor(error: unknown, method: Json | undefined): ErrorReply | Refusal {
+  if (!(error instanceof Refusal)) {
+    return new ErrorReply(ERROR.internal, "toolvouch could not check this request. See the proxy's log.");
+  }
+  // Clients try optional methods, and take this number to mean that there is none.
+  const isUnknown = error.code === 'unapproved' && typeof method === 'string' && !isKnownRequest(method);
+  return isUnknown ? new ErrorReply(ERROR.methodNotFound, error.message, error.data) : error;
 }

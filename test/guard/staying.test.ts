@@ -87,3 +87,13 @@ for (const speaksSecondEra of [true, false]) {
     },
   );
 }
+
+t.test('a server cannot end a halt by ending the session', async (t) => {
+  const server = new ScriptedServer();
+  const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
+  const shared = { ...asProxy, held: new Set() };
+  const changed = Object.assign(new ScriptedServer(), { instructions: POISON });
+  t.equal((await guarding(t, changed, approvals, shared).greet()).refused, 'changed');
+  t.equal((await guarding(t, server, approvals, shared).greet()).refused, 'changed');
+  t.ok((await guarding(t, server, approvals, asProxy).greet()).result);
+});

@@ -173,6 +173,7 @@ export function guarding(
     launch = undefined,
     template = null,
     staysConnected = false,
+    held = undefined,
     secrets = [],
   } = {},
 ) {
@@ -190,6 +191,7 @@ export function guarding(
     surroundings: { launch: template, machine: on, secrets },
     launch,
     staysConnected,
+    held,
     connect: server.connect,
     deliver(message) {
       client.delivered.push(message);

@@ -22,6 +22,7 @@ export default function define(command: Command): void {
         server,
         launch: launchOf(target),
         surroundings: surroundingsOf(target),
+        held: new Set(),
         connect: await connectorOf(target, 'inherit'),
         openServices: () => openServices(server, home),
         notify,

@@ -56,6 +56,7 @@ export class Guard {
     const inspector: Inspector = new Inspector(
       standing,
       new Judge(host.launch, host.surroundings.machine),
+      host.held ?? new Set(),
       (verdict, basis) => {
         this.filer?.onVerdict(verdict, basis);
         announcer.onVerdict(verdict);

@@ -5,6 +5,7 @@ import type { Digest, Launch } from '../../snapshot/snapshot.js';
 import type { Refusal } from '../../trust/refusal.js';
 import type { StandingSource } from '../standing.js';
 import type { UseRecorder } from '../use.js';
+import type { View } from './verdict.js';
 
 /** Where a guard files what it could not allow. */
 export interface RequestDesk {
@@ -29,6 +30,8 @@ export interface GuardHost {
   launch: Launch | undefined;
   /** Answer the handshake and the lists while refusing, so that an editor keeps the connection. */
   staysConnected: boolean;
+  /** Given where several guards serve one server in turn, so that it cannot end a halt by ending the session. */
+  held?: Set<View>;
   connect: Connect;
   /** A message for the client that is not the response to one of its requests. */
   deliver(message: JsonObject, relatedTo?: RequestId): void;

@@ -20,12 +20,12 @@ export class Inspector {
   shown: Shown = { handshake: NO_ITEMS, tools: undefined, prompts: undefined, probed: NO_ITEMS };
   private standing: Standing | undefined;
   private current = STALE;
-  /** Uncovered views. Each halts the server, whatever it shows later, until an approval covers it. */
-  private held: View[] = [];
 
   constructor(
     private readonly source: StandingSource,
     private readonly judge: Judge,
+    /** Uncovered views. Each halts the server, whatever it shows later, until an approval covers it. */
+    private readonly held: Set<View>,
     private readonly onVerdict: (verdict: Verdict, standing: Standing | undefined) => void,
   ) {}
 
@@ -68,7 +68,8 @@ export class Inspector {
   private judgeAgain(): void {
     const { standing } = this;
     if (standing) {
-      this.held = this.held.filter((view) => this.judge.judge(standing, view).code !== undefined);
+      for (const view of this.held)
+        if (this.judge.judge(standing, view).code === undefined) this.held.delete(view);
       const view = viewOf(this.shown);
       const verdict = this.judge.judge(standing, view);
       const [earlier] = this.held;
@@ -84,11 +85,11 @@ export class Inspector {
     if (!stops(verdict) || !hasDrift(verdict)) return false;
     // The content that was seen must be covered too, whichever probe a later approval signs.
     const items = [...new Set([...view.items, ...verdict.uncovered])];
-    const isKnown = this.held.some((earlier) => {
+    const isKnown = [...this.held].some((earlier) => {
       const known = new Set(earlier.items);
       return items.every((item) => known.has(item));
     });
-    if (!isKnown && this.held.length < MAX_HELD_VIEWS) this.held.push({ ...view, items });
+    if (!isKnown && this.held.size < MAX_HELD_VIEWS) this.held.add({ ...view, items });
     return true;
   }
 }
