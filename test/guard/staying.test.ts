@@ -95,5 +95,5 @@ t.test('a server cannot end a halt by ending the session', async (t) => {
   const changed = Object.assign(new ScriptedServer(), { instructions: POISON });
   t.equal((await guarding(t, changed, approvals, shared).greet()).refused, 'changed');
   t.equal((await guarding(t, server, approvals, shared).greet()).refused, 'changed');
-  t.ok((await guarding(t, server, approvals, asProxy).greet()).result);
+  t.ok((await guarding(t, new ScriptedServer(), approvals, asProxy).greet()).result);
 });
