@@ -1,7 +1,10 @@
 // All that an approver is shown, verified on their own machine.
+import { registryOf } from '../client/api/from-home.js';
+import { otherServersOf } from '../client/api/related-tools.js';
 import type { RequestSummary } from '../client/api/types.js';
 import type { Home } from '../client/home.js';
 import { fetchSnapshot, type FreshStatus } from '../client/status/fresh.js';
+import type { OtherServers } from '../snapshot/diff/labels/labeller.js';
 import type { Digest, Snapshot } from '../snapshot/snapshot.js';
 import { baselineApproval, type BaselineApproval } from './baseline.js';
 import { loadSubject, newestDigest, resolveDigest } from './subject.js';
@@ -12,7 +15,8 @@ export interface Review {
   /** Parsed from bytes that hash to the digest. */
   snapshot: Snapshot;
   baseline: (BaselineApproval & { snapshot: Snapshot }) | undefined;
-  /** The registry's claims: the request for this digest, and the server's others that wait. */
+  /** The rest are the registry's claims: other servers' tools, this digest's request, and those that also wait. */
+  others: OtherServers | undefined;
   request: RequestSummary | undefined;
   alsoWaiting: RequestSummary[];
 }
@@ -23,16 +27,19 @@ export async function loadReview(home: Home, server: string, wanted?: string): P
   const { status, requests } = subject;
   const digest = wanted === undefined ? newestDigest(subject) : resolveDigest(wanted, subject);
   const approval = baselineApproval(status, digest);
-  const [{ snapshot }, baseline] = await Promise.all([
+  const [{ snapshot }, baseline, others] = await Promise.all([
     fetchSnapshot({ digest, home }),
     approval &&
       fetchSnapshot({ digest: approval.digest, home }).then(({ snapshot }) => ({ ...approval, snapshot })),
+    // Labels only advise, so a review goes on without these.
+    otherServersOf(registryOf(home), server, digest).catch(() => undefined),
   ]);
   return {
     status,
     digest,
     snapshot,
     baseline,
+    others,
     request: requests.find((request) => request.digest === digest),
     alsoWaiting: requests.filter((request) => request.digest !== digest && request.state === 'pending'),
   };

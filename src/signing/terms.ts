@@ -16,7 +16,11 @@ export interface TermChoices {
 }
 
 /** `base` holds the terms that the choices add to. */
-export function chooseTerms(review: Review, choices: TermChoices, base: Terms = DEFAULT_TERMS): Terms {
+export function chooseTerms(
+  review: Pick<Review, 'snapshot' | 'baseline'>,
+  choices: TermChoices,
+  base: Terms = DEFAULT_TERMS,
+): Terms {
   const ids = idsOf(review.snapshot);
   // An exclusion also hides the item from older approvals, so it may name one that has since gone.
   const { baseline } = review;

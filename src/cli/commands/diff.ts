@@ -28,7 +28,7 @@ async function diff(
       server,
       digest,
       baseline: baseline?.digest ?? null,
-      diff: diffSnapshots(baseline, snapshot),
+      diff: diffSnapshots(baseline, snapshot, review.others),
     });
     return;
   }

@@ -6,8 +6,8 @@ import { print } from '../output.js';
 import { printField, quorumText, timeText } from './wording.js';
 
 /** The facts come after the diff, so that they are still on the screen when the approver is asked. */
-export function printReview({ status, digest, snapshot, baseline, request }: Review): void {
-  printDiff(diffSnapshots(baseline, snapshot));
+export function printReview({ status, digest, snapshot, baseline, others, request }: Review): void {
+  printDiff(diffSnapshots(baseline, snapshot, others));
   print();
   printField('Server', status.server);
   printField('Digest', digest);

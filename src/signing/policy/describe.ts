@@ -1,5 +1,6 @@
 // A policy as lines that each make sense alone, so that a diff of two leaves no doubt whose key or rule changed.
 import { diffArrays } from 'diff';
+import type { Checkpoint } from '../../log/checkpoint.js';
 import { canonical } from '../../snapshot/json.js';
 import { keyHint } from '../../trust/keys.js';
 import type { Approver, Policy } from '../../trust/policy.js';
@@ -43,11 +44,8 @@ export function policyLines(policy: Policy): string[] {
     log: [
       `log ${log.origin}`,
       `log key ${keyLine(log.key)}`,
-      ...(previous
-        ? [
-            `previous log ${previous.checkpoint.origin}, size ${previous.checkpoint.size}, root ${previous.checkpoint.root}`,
-          ]
-        : []),
+      ...checkpointLines('previous log', previous?.checkpoint),
+      ...checkpointLines('the registry kept only', previous?.kept),
       ...(previous?.revocations ?? []).map(
         ({ id, server, digest }) => `carried revocation of ${server} ${digest ?? '(every digest)'}, id ${id}`,
       ),
@@ -96,6 +94,12 @@ export function consequencesOf(current: Policy, next: Policy): string[] {
     notes.push('Only the revocations listed here are carried forward. Revoke again any that is missing.');
   }
   return notes;
+}
+
+function checkpointLines(label: string, checkpoint: Checkpoint | undefined): string[] {
+  return checkpoint
+    ? [`${label} ${checkpoint.origin}, size ${checkpoint.size}, root ${checkpoint.root}`]
+    : [];
 }
 
 function approverLines({ name, keys, identities, retiredAt, compromised }: Approver): string[] {

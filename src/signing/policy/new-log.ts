@@ -23,7 +23,7 @@ export async function startNewLog(home: Home, { organisation, log }: Policy): Pr
   const registry = registryOf(home);
   const seen = recall({ home });
   const served = openCheckpoint(await registry.checkpoint(), publicKeyOf(log.key));
-  const [last] = [served, ...seen.checkpoints]
+  const [last] = [...seen.checkpoints, served]
     .filter((checkpoint): checkpoint is Checkpoint => checkpoint?.origin === log.origin)
     .sort((a, b) => b.size - a.size);
   if (!last) {
@@ -37,11 +37,12 @@ export async function startNewLog(home: Home, { organisation, log }: Policy): Pr
     ...new Map(all.map(({ id, server, digest }) => [id, { id, server, digest }])).values(),
   ];
   const checkpoint = { origin: last.origin, size: last.size, root: last.root };
+  const kept = served?.origin === log.origin && served.root !== last.root ? served : undefined;
   return {
     log: {
       origin: newOrigin(organisation),
       key: await registry.createLogKey(),
-      previous: { checkpoint, revocations },
+      previous: { checkpoint, kept, revocations },
     },
   };
 }
