@@ -24,6 +24,8 @@ export function sqliteDriver(folder: string): Driver {
     database.pragma('synchronous = FULL');
     database.pragma('fullfsync = ON');
     database.pragma('foreign_keys = ON');
+    // Otherwise each write's savepoint copies its pages to a temporary file.
+    database.pragma('temp_store = MEMORY');
   } catch (error) {
     database.close();
     throw error;
