@@ -8,6 +8,7 @@ import Fastify, {
   type FastifyServerOptions,
 } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { consoleRoutes } from './console/plugin.js';
 import type { ConsoleSettings } from './console/settings.js';
 import { Failure } from './failure.js';
 import { controlAccess } from './http/access.js';
@@ -31,9 +32,9 @@ export interface AppOptions {
 }
 
 /** Closing the app closes the registry. */
-export async function buildApp(registry: Registry, { logger }: AppOptions): Promise<FastifyInstance> {
+export async function buildApp(registry: Registry, options: AppOptions): Promise<FastifyInstance> {
   const app = Fastify({
-    logger,
+    logger: options.logger,
     // Fastify's own lines hold whole URLs, and one for each status read would drown the rest.
     logController: new LogController({ disableRequestLogging: true }),
     genReqId: () => randomUUID(),
@@ -88,5 +89,6 @@ export async function buildApp(registry: Registry, { logger }: AppOptions): Prom
   ]) {
     await app.register(routes, { registry });
   }
+  await app.register(consoleRoutes, { registry, settings: options.console });
   return app;
 }
