@@ -44,6 +44,23 @@ t.test('what has no end is refused at the limit', async (t) => {
     );
 });
 
+t.test('a body reads the same however the bytes are cut', async (t) => {
+  const property = fc.asyncProperty(fc.array(fc.uint8Array({ minLength: 1 })), async (parts) => {
+    const whole = Buffer.concat(parts);
+    const message = Object.assign(Readable.from(parts.map((part) => Buffer.from(part))), { headers: {} });
+    return whole.equals(await readBody(message, whole.length));
+  });
+  await t.resolves(fc.assert(property, SEEDED));
+});
+
+t.test('empty lines count for the memory that they take', async (t) => {
+  const lines = (count) => readEvents(Readable.from([Buffer.from('data\n'.repeat(count))]), () => {}, 1000);
+  await t.resolves(lines(10));
+  const keepAlives = Readable.from(Array.from({ length: 100 }, () => Buffer.from(': ping\r\n\r\n')));
+  await t.resolves(readEvents(keepAlives, () => {}, 1000));
+  await t.rejects(lines(100), { code: 'invalid' });
+});
+
 t.test('any text becomes a header value that reads back', async (t) => {
   const texts = fc.oneof(
     fc.string({ unit: 'binary' }),

@@ -19,7 +19,13 @@ export default async function run(): Promise<void> {
   const org = await organisation(suite);
   await captureAndApprove(org, 'bench', ['--url', url], { terms: { refresh: 30 } });
 
-  const env = { ...cleanEnvironment(), ...org.env, MCP_REMOTE_CONFIG_DIR: scratch(suite) };
+  // Reading extra CAs would add the same time to every start, and none is needed on loopback.
+  const env = {
+    ...cleanEnvironment(),
+    ...org.env,
+    MCP_REMOTE_CONFIG_DIR: scratch(suite),
+    NODE_EXTRA_CA_CERTS: undefined,
+  };
   const proxies = Object.entries({
     toolvouch: [CLI, 'proxy', 'bench', '--url', url],
     'mcp-remote': [join(ROOT, 'node_modules/mcp-remote/dist/proxy.js'), url, '--allow-http', '--silent'],

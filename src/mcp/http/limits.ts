@@ -11,6 +11,8 @@ export const ACKNOWLEDGE_MS = 30_000;
 export const RETRY_MS = 500;
 export const MIN_RETRY_MS = 50;
 export const MAX_RETRY_MS = 30_000;
+/** A stream that lasted this long did not fail, though nothing arrived. */
+export const HEALTHY_STREAM_MS = 5000;
 /** Attempts in a row to resume a request's stream that the server does not accept. */
 export const MAX_RESUMPTIONS = 3;
 /** Renewals of the access token for one request: another process's token, a refresh, a sign-in. */

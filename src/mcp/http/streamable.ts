@@ -8,7 +8,14 @@ import { ERROR } from '../protocol.js';
 import { mediaTypeOf, readBody } from './body.js';
 import { readEvents, type StreamPosition } from './event-stream.js';
 import type { Inbox, Outgoing } from './inbox.js';
-import { FAREWELL_MS, MAX_RESUMPTIONS, MAX_RETRY_MS, MIN_RETRY_MS, RETRY_MS } from './limits.js';
+import {
+  FAREWELL_MS,
+  HEALTHY_STREAM_MS,
+  MAX_RESUMPTIONS,
+  MAX_RETRY_MS,
+  MIN_RETRY_MS,
+  RETRY_MS,
+} from './limits.js';
 import type { RemoteServer } from './remote-server.js';
 import type { HttpResponse } from './request.js';
 import { claimedVersion, routingHeaders } from './routing-headers.js';
@@ -170,11 +177,13 @@ export class Streamable {
         if (stream === 'refused' && position.lastEventId === undefined) return;
         if (stream === 'refused') position = { retryMs: position.retryMs };
         else if (stream !== 'failed') {
+          const openedAt = Date.now();
           const reached = await readEvents(stream, (type, data) => {
             failures = 0;
             if (type === 'message') this.inbox.deliver(this.inbox.decode(data));
           });
           position = { ...position, ...reached };
+          if (Date.now() - openedAt > HEALTHY_STREAM_MS) failures = 0;
         }
         await pause(retryDelay(position, failures), undefined, { signal: this.ended });
       }
