@@ -5,14 +5,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cleanEnvironment } from '../../../test/support/cli.js';
 import { serverDescribed } from '../../../test/support/guarded-call.js';
 import { startRegistry } from '../../../test/support/registry.js';
+import { lifetime, printTable } from '../measure.js';
 
 const GUARDS = 1000;
 const WORKERS = 2;
 const SETTLE_MS = 2000;
 
 export default async function revocation() {
-  const teardowns = [];
-  const registry = await startRegistry({ teardown: (work) => teardowns.push(work) });
+  const run = lifetime();
+  const registry = await startRegistry(run);
   try {
     await registry.approve('github', await registry.file('github', (await serverDescribed('Adds.')).bytes));
     const { issued } = await registry.clientFor('agent');
@@ -22,7 +23,7 @@ export default async function revocation() {
         env: { ...cleanEnvironment(), ...registry.home(issued.token).env },
       }),
     );
-    teardowns.unshift(() => workers.forEach((worker) => worker.kill()));
+    run.teardown(() => workers.forEach((worker) => worker.kill()));
     const answers = async () => (await Promise.all(workers.map(answerOf))).flat();
     await answers();
     await sleep(SETTLE_MS);
@@ -34,17 +35,12 @@ export default async function revocation() {
     const refused = (await answers()).reduce((sum, count) => sum + count);
     const delays = times.map((time) => Math.round(time - start)).sort((a, b) => a - b);
     const at = (share) => delays[Math.ceil(share * delays.length) - 1];
-    console.table({
-      revocation: {
-        guards: delays.length,
-        'then refused': refused,
-        'p50 ms': at(0.5),
-        'p99 ms': at(0.99),
-        'max ms': at(1),
-      },
-    });
+    printTable(
+      ['Guards', 'Refused the next call', 'p50 (ms)', 'p99 (ms)', 'Slowest (ms)'],
+      [[delays.length, refused, at(0.5), at(0.99), at(1)]],
+    );
   } finally {
-    for (const teardown of teardowns) await teardown();
+    await run.end();
   }
 }
 

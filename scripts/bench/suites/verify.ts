@@ -6,24 +6,15 @@ import { toSignedEntity, toTrustMaterial, Verifier } from '@sigstore/verify';
 import { trustedRootFor } from '../../../src/trust/bundle.js';
 import { openEntry, verifyBundle } from '../../../src/trust/verify-bundle.js';
 import { FIRST, startRegistry } from '../../../test/support/registry.js';
+import { lifetime, printTable, sideBySide } from '../measure.js';
 
-const ROUNDS = 7;
-
-/** The median, in microseconds. */
-async function timeOf(work, calls) {
-  const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    const start = performance.now();
-    for (let call = 0; call < calls; call++) await work();
-    rounds.push(((performance.now() - start) * 1000) / calls);
-  }
-  return rounds.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)];
-}
+// One warm call is too short for the clock.
+const BATCH = 1000;
 
 export default async function warmVerify() {
   const { verify } = await import('../../../dist/client.js');
-  const teardowns = [];
-  const registry = await startRegistry({ teardown: (work) => teardowns.push(work) });
+  const run = lifetime();
+  const registry = await startRegistry(run);
   try {
     const digest = await registry.file('github', 'Searches.');
     const { bundle } = await registry.approve('github', digest);
@@ -34,17 +25,26 @@ export default async function warmVerify() {
     const options = { server: 'github', digest, home: registry.home().folder };
     await verify(options);
 
-    const plain = await timeOf(() => verifier.verify(toSignedEntity(bundleFromJSON(bundle))), 300);
-    const row = (time) => ({
-      'µs a call': Number(time.toFixed(2)),
-      'times as fast': Number((plain / time).toFixed(1)),
-    });
-    console.table({
-      '@sigstore/verify': row(plain),
-      'verify(), warm': row(await timeOf(() => verify(options), 100_000)),
-      'one entry of a replayed log': row(await timeOf(() => openEntry(entry, policy, loggedAt), 300)),
-    });
+    const times = await sideBySide(
+      {
+        plain: () => verifier.verify(toSignedEntity(bundleFromJSON(bundle))),
+        entry: () => openEntry(entry, policy, loggedAt),
+        async batch() {
+          for (let call = 0; call < BATCH; call++) await verify(options);
+        },
+      },
+      { warmUp: 200, rounds: 10, perRound: 50 },
+    );
+    const row = (name, time) => [name, time * 1000, times.plain / time];
+    printTable(
+      ['Check', 'Time (µs)', 'Times as fast'],
+      [
+        row('@sigstore/verify', times.plain),
+        row('verify(), warm', times.batch / BATCH),
+        row('One entry of a replayed log', times.entry),
+      ],
+    );
   } finally {
-    for (const teardown of teardowns) await teardown();
+    await run.end();
   }
 }

@@ -5,6 +5,8 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { digestOf } from '../../snapshot/snapshot.js';
 
+const writes = new Map<string, Promise<boolean>>();
+
 /** Safe in any file system, whatever its case rules and reserved names. */
 export function fileNameFor(content: string | Buffer): string {
   return digestOf(Buffer.from(content)).slice('sha256:'.length, 'sha256:'.length + 32);
@@ -26,8 +28,16 @@ export function readCached(path: string): Buffer | undefined {
   }
 }
 
-/** Whether the file is now on disk. Not write-file-atomic, which would hook the signals of the host application. */
-export async function writeCached(path: string, content: string | Buffer): Promise<boolean> {
+/** Whether the file is now on disk. A name stands for its content, so the guards of one process share a write. */
+export function writeCached(path: string, content: Buffer): Promise<boolean> {
+  let write = writes.get(path);
+  if (!write) writes.set(path, (write = writeWhole(path, content).finally(() => writes.delete(path))));
+  return write;
+}
+
+// Not write-file-atomic, which would hook the signals of the host application.
+async function writeWhole(path: string, content: Buffer): Promise<boolean> {
+  if (readCached(path)?.equals(content)) return true;
   const draft = `${path}.${randomUUID()}.tmp`;
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });

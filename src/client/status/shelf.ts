@@ -53,8 +53,7 @@ export class Shelf<Stored> {
       this.#records.delete(key);
       this.#replaced.add(key);
     }
-    const path = join(this.folder, name);
-    if (readCached(path)?.toString() !== text && !(await writeCached(path, text))) return;
+    if (!(await writeCached(join(this.folder, name), Buffer.from(text)))) return;
     await Promise.all(replaced.map((key) => removeCached(join(this.folder, key))));
   }
 }
