@@ -8,7 +8,7 @@ import { revocationsIn } from '../../trust/verify-status.js';
 import { expiryWarnings } from '../../trust/warnings.js';
 import type { Home } from '../home.js';
 import { Holdings, type Held } from './holdings.js';
-import { fetchAndTake, takeStatus, type Taken } from './intake.js';
+import { fetchAndTake, takePushed, type Taken } from './intake.js';
 import { CONFIRM_WAIT_MS, MAX_PROOF_PAUSE_MS, MAX_UNCONFIRMED_MS, MIN_PROOF_PAUSE_MS } from './limits.js';
 import { OrganisationMemory } from './organisation-memory.js';
 import { RegistryLink } from './registry-link.js';
@@ -149,7 +149,7 @@ export class Follower {
     const { memory } = this.holdings;
     for (let claimed; (claimed = this.#pushed);) {
       this.#pushed = undefined;
-      await this.#take(takeStatus(claimed, memory.read(), memory, this.link));
+      await this.#take(takePushed(claimed, memory, this.link));
     }
     this.#draining = false;
   }

@@ -20,7 +20,7 @@ export interface Taken {
 }
 
 /** `seen` must have been read before the status was asked for: what another process learns later may rightly be newer. */
-export async function takeStatus(
+async function takeStatus(
   claimed: ClaimedStatus,
   seen: Seen,
   memory: ServerMemory,
@@ -42,6 +42,11 @@ export async function takeStatus(
   checkNoneDropped(status.revocations, origin, seen);
   await memory.learnStatus(stored);
   return { stored, status };
+}
+
+/** One that is behind what another process has learnt is refused, and the newer one is used. */
+export async function takePushed(claimed: ClaimedStatus, memory: ServerMemory, link: RegistryLink): Promise<Taken> {
+  return takeStatus(claimed, memory.read(), memory, link);
 }
 
 export async function fetchAndTake(

@@ -1,0 +1,60 @@
+import t from 'tap';
+import { payloadId } from '../../src/trust/envelope.js';
+import { judge, worthServing } from '../../src/trust/quorum.js';
+import { openEntry } from '../../src/trust/verify-bundle.js';
+import { APPROVERS, DAY, Ledger } from '../support/ledger.js';
+
+function factsOf(ledger, days = 0) {
+  const approvals = ledger.decisions('approval').map(({ entry, decision, integratedTime }) => ({
+    approval: decision,
+    approver: openEntry(entry, ledger.policy, new Date()).approver,
+    loggedAt: new Date(integratedTime * 1000),
+  }));
+  const revocations = ledger.decisions('revocation').map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest }));
+  return { policy: ledger.policy, server: 'github', approvals, revocations, now: new Date(Date.now() + days * DAY) };
+}
+const ofTwo = () => new Ledger({ edit: (policy) => (policy.rules[0].quorum = 2) });
+
+t.test('a quorum lasts until too few of its approvals do', async (t) => {
+  const ledger = ofTwo();
+  const digest = ledger.snapshot('Searches.');
+  const [, second] = APPROVERS.map((by, at) => ledger.approve('github', digest, { by, lasts: (at + 1) * 10 * DAY }));
+  t.equal(judge(factsOf(ledger)).approved[0].expiresAt.toISOString(), second.decision.expiresAt);
+  t.equal(judge(factsOf(ledger, 15)).approved.length, 1);
+  const lapsed = judge(factsOf(ledger, 25));
+  t.same([lapsed.approved, lapsed.ended], [[], [{ digest, code: 'expired' }]]);
+  t.match(lapsed.partial, [{ approvers: ['third-approver'], needed: 2 }]);
+});
+
+t.test("a retired approver's approval must be both signed and logged in time", async (t) => {
+  const ledger = new Ledger();
+  const signedAt = new Date(Date.now() - 2 * DAY).toISOString();
+  const [early, late] = [ledger.snapshot('Early.'), ledger.snapshot('Late.')];
+  ledger.append(ledger.sign('approval', 'github', early, { signedAt }), Date.parse(signedAt) / 1000);
+  ledger.approve('github', late, { signedAt });
+  ledger.amend((policy) => (policy.approvers[0].retiredAt = new Date(Date.now() - DAY).toISOString()));
+  t.same(judge(factsOf(ledger)).approved.map(({ digest }) => digest), [early]);
+});
+
+t.test('a whole server stays revoked until a full quorum comes after it', async (t) => {
+  const ledger = ofTwo();
+  const digest = ledger.snapshot('Searches.');
+  ledger.approve('github', digest);
+  ledger.revoke('github');
+  ledger.approve('github', digest, { by: 'second-approver' });
+  t.match(judge(factsOf(ledger)), { revoked: true, ended: [{ digest, code: 'revoked' }] });
+  ledger.approve('github', digest);
+  t.match(judge(factsOf(ledger)), { revoked: false, approved: [{ digest }] });
+});
+
+t.test('a status does not grow with renewals or with ended approvals', async (t) => {
+  const ledger = new Ledger();
+  for (let count = 1; count <= 30; count++) {
+    ledger.approve('github', ledger.snapshot(`Release ${count}.`), { lasts: DAY });
+    ledger.approve('github', ledger.snapshot('Current.'), { lasts: (10 + count) * DAY });
+  }
+  const facts = factsOf(ledger, 2);
+  const served = worthServing(facts.approvals, facts);
+  t.equal(served.length, 9);
+  t.same(judge({ ...facts, approvals: served }).approved, judge(facts).approved);
+});
