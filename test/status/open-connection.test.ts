@@ -9,9 +9,21 @@ t.test("a real registry's decisions take effect on an open connection", async (t
   const digest = await registry.file('github', bytes);
   await registry.approve('github', digest);
   const { issued } = await registry.clientFor('agent');
-  const { client, call } = await guardedClient(server, { server: 'github', home: registry.home(issued.token).folder });
+  const { client, call } = await guardedClient(server, {
+    server: 'github',
+    home: registry.home(issued.token).folder,
+  });
   t.teardown(() => client.close());
-  const becomes = async (outcome) => t.ok(await until(async () => (await call()) === outcome, outcome), outcome);
+  // It waits by listing: a call that a revocation overtakes is dispatched, and only its result is withheld.
+  const listing = () =>
+    client.listTools().then(
+      () => 'allowed',
+      ({ code }) => code,
+    );
+  const becomes = async (outcome) => {
+    await until(async () => (await listing()) === outcome, outcome);
+    t.equal(await call(), outcome);
+  };
 
   await becomes('allowed');
   await registry.revoke('github');

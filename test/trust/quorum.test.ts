@@ -10,15 +10,25 @@ function factsOf(ledger, days = 0) {
     approver: openEntry(entry, ledger.policy, new Date()).approver,
     loggedAt: new Date(integratedTime * 1000),
   }));
-  const revocations = ledger.decisions('revocation').map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest }));
-  return { policy: ledger.policy, server: 'github', approvals, revocations, now: new Date(Date.now() + days * DAY) };
+  const revocations = ledger
+    .decisions('revocation')
+    .map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest }));
+  return {
+    policy: ledger.policy,
+    server: 'github',
+    approvals,
+    revocations,
+    now: new Date(Date.now() + days * DAY),
+  };
 }
 const ofTwo = () => new Ledger({ edit: (policy) => (policy.rules[0].quorum = 2) });
 
 t.test('a quorum lasts until too few of its approvals do', async (t) => {
   const ledger = ofTwo();
   const digest = ledger.snapshot('Searches.');
-  const [, second] = APPROVERS.map((by, at) => ledger.approve('github', digest, { by, lasts: (at + 1) * 10 * DAY }));
+  const [, second] = APPROVERS.map((by, at) =>
+    ledger.approve('github', digest, { by, lasts: (at + 1) * 10 * DAY }),
+  );
   t.equal(judge(factsOf(ledger)).approved[0].expiresAt.toISOString(), second.decision.expiresAt);
   t.equal(judge(factsOf(ledger, 15)).approved.length, 1);
   const lapsed = judge(factsOf(ledger, 25));
@@ -33,7 +43,10 @@ t.test("a retired approver's approval must be both signed and logged in time", a
   ledger.append(ledger.sign('approval', 'github', early, { signedAt }), Date.parse(signedAt) / 1000);
   ledger.approve('github', late, { signedAt });
   ledger.amend((policy) => (policy.approvers[0].retiredAt = new Date(Date.now() - DAY).toISOString()));
-  t.same(judge(factsOf(ledger)).approved.map(({ digest }) => digest), [early]);
+  t.same(
+    judge(factsOf(ledger)).approved.map(({ digest }) => digest),
+    [early],
+  );
 });
 
 t.test('a whole server stays revoked until a full quorum comes after it', async (t) => {

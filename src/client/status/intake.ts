@@ -45,7 +45,11 @@ async function takeStatus(
 }
 
 /** One that is behind what another process has learnt is refused, and the newer one is used. */
-export async function takePushed(claimed: ClaimedStatus, memory: ServerMemory, link: RegistryLink): Promise<Taken> {
+export async function takePushed(
+  claimed: ClaimedStatus,
+  memory: ServerMemory,
+  link: RegistryLink,
+): Promise<Taken> {
   return takeStatus(claimed, memory.read(), memory, link);
 }
 
