@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { EntrySummary, HistoryQuery, Page } from '../../client/api/types.js';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { DEFAULT_PAGE_ITEMS } from '../limits.js';
@@ -15,7 +16,8 @@ export async function listHistory({ db, head }: View, filter: HistoryQuery): Pro
     .where('position', '<', head.log + Math.min(head.size, cursor ? numericCursor(cursor) : Infinity));
   if (server) query = query.where('server', '=', server);
   if (digest) query = query.where('digest', '=', digest as Digest);
-  if (kind) query = query.where('kind', '=', kind);
+  // The expression keeps SQLite on the server's index, where it would read every entry of that kind.
+  if (kind) query = query.where(server ? sql`kind || ''` : 'kind', '=', kind);
   if (search) query = query.where(containing(search, 'server', 'digest', 'signer', 'search_text'));
   const rows = await query
     .orderBy('position', 'desc')

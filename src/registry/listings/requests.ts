@@ -12,7 +12,7 @@ export async function listRequests(
   filter: RequestQuery,
 ): Promise<Page<RequestSummary>> {
   const { server, digest, search, cursor, state = 'pending', limit = DEFAULT_PAGE_ITEMS } = filter;
-  const order = state === 'pending' && !server ? 'priority' : 'number';
+  const order = state === 'any' || server ? 'number' : 'priority';
   let query = db.selectFrom('requests').selectAll();
   if (state !== 'any') query = query.where('state', '=', state);
   if (server) query = query.where('server', '=', server);

@@ -7,7 +7,7 @@ import type { Policy } from '../../trust/policy.js';
 import { judge } from '../../trust/quorum.js';
 import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
-import { addServer, requestOf, setRequestState } from '../requests/queue.js';
+import { addServer, requestOf, closeRequest } from '../requests/queue.js';
 import { hasSnapshot, missingSnapshot } from '../requests/snapshots.js';
 import type { Store } from '../store/store.js';
 import type { Db } from '../store/tables.js';
@@ -89,8 +89,8 @@ export class Decisions {
       decision.kind === 'approval' &&
       judge({ ...record, approvals: [...record.approvals, { approver, approval: decision, loggedAt: now }] })
         .approved.length > 0;
-    if (request && approved) await setRequestState(db, request, 'approved');
-    if (request && decision.kind === 'rejection') await setRequestState(db, request, 'rejected');
+    if (request && approved) await closeRequest(db, request, 'approved');
+    if (request && decision.kind === 'rejection') await closeRequest(db, request, 'rejected');
     await this.onLogged.run(db, { ...signed, index: head.size, loggedAt: now, policy, approved });
     return entered;
   }

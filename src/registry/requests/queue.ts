@@ -17,12 +17,13 @@ export function requestOf(db: Db, server: string, digest: Digest): Promise<Reque
     .executeTakeFirst();
 }
 
-export async function setRequestState(
+/** Closed requests take no turns, and are listed by age. */
+export async function closeRequest(
   db: Db,
   { number }: Pick<RequestRow, 'number'>,
-  state: RequestState,
+  state: Exclude<RequestState, 'pending'>,
 ): Promise<void> {
-  await db.updateTable('requests').set({ state }).where('number', '=', number).execute();
+  await db.updateTable('requests').set({ state, priority: number }).where('number', '=', number).execute();
 }
 
 export async function addServer(db: Db, server: string): Promise<void> {
@@ -43,7 +44,7 @@ export async function closeApprovedRequests(db: Db, head: Head, now: Date): Prom
     .execute();
   for (const request of started) {
     const { approved } = judge(await recordOf(db, head, request.server, now, request.digest));
-    if (approved.length > 0) await setRequestState(db, request, 'approved');
+    if (approved.length > 0) await closeRequest(db, request, 'approved');
   }
 }
 
