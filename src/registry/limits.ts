@@ -44,7 +44,6 @@ export const QUEUE_RETRY_SECONDS = 3600;
 export const POLL_MS = 200;
 /** After this many polls with no answer from the database, a replica sends its guards elsewhere. */
 export const MAX_MISSED_POLLS = 10;
-export const STATUS_RENEWAL_MS = 5 * 60 * SECOND;
 export const MAX_CACHED_STATUS_BYTES = 64 * MIB;
 export const MAX_CACHED_SIGNERS = 20_000;
 export const MAX_STREAMS = 20_000;

@@ -13,6 +13,7 @@ import type { Store } from '../store/store.js';
 import type { Db } from '../store/tables.js';
 import type { Watcher } from '../store/watcher.js';
 import type { Head, Heads } from './heads.js';
+import { dropEndedLapses } from './lapses.js';
 import { recordOf } from './records.js';
 import { decisionDraft, storedEntry } from './rows.js';
 import type { EntryRow } from './tables.js';
@@ -85,10 +86,14 @@ export class Decisions {
     }
 
     const entered = await append(db, head, decisionDraft(signed, policy, now), hashOf);
-    const approved =
-      decision.kind === 'approval' &&
-      judge({ ...record, approvals: [...record.approvals, { approver, approval: decision, loggedAt: now }] })
-        .approved.length > 0;
+    const before = judge(record);
+    const { position } = entered.row;
+    if (decision.kind === 'approval')
+      record.approvals.push({ approver, approval: decision, loggedAt: now, position });
+    if (decision.kind === 'revocation') record.revocations.push({ id: signed.id, digest, position });
+    const after = judge(record);
+    await dropEndedLapses(db, before, after);
+    const approved = decision.kind === 'approval' && after.approved.length > 0;
     if (request && approved) await closeRequest(db, request, 'approved');
     if (request && decision.kind === 'rejection') await closeRequest(db, request, 'rejected');
     await this.onLogged.run(db, { ...signed, index: head.size, loggedAt: now, policy, approved });

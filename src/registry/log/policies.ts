@@ -5,14 +5,15 @@ import { publicPem } from '../../trust/keys.js';
 import { checkPolicyInForce, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
 import type { Policy } from '../../trust/policy.js';
 import { Hook } from '../hooks.js';
-import { MAX_PAGE_BYTES, POLICIES_PER_PAGE, ROWS_PER_SCAN } from '../limits.js';
+import { MAX_PAGE_BYTES, POLICIES_PER_PAGE } from '../limits.js';
 import { closeApprovedRequests } from '../requests/queue.js';
 import type { Store } from '../store/store.js';
 import type { Db } from '../store/tables.js';
 import type { Watcher } from '../store/watcher.js';
 import { privateLogKey, storeLogKey, type Head, type Heads } from './heads.js';
+import { reviseLapses } from './lapses.js';
 import { carryApprovals, checkRevocationsCarried } from './new-log.js';
-import { decisionOf, entryOf, lapseOf, plainDraft } from './rows.js';
+import { entryOf, plainDraft } from './rows.js';
 import { append } from './tree.js';
 
 export class Policies {
@@ -81,7 +82,7 @@ export class Policies {
     );
     if (startsLog) await carryApprovals(db, before, await this.heads.within(db), now);
     const head = await this.heads.within(db);
-    if (lifetimesOf(policy) !== lifetimesOf(before.policy)) await updateLapses(db, head);
+    await reviseLapses(db, head, before.policy, now);
     await closeApprovedRequests(db, head, now);
     await this.onLogged.run(db, { policy, index });
     return index;
@@ -104,25 +105,4 @@ export async function appendPolicy(
   await db.insertInto('policies').values({ version: policy.version, position: row.position }).execute();
   await db.updateTable('state').set({ policy_version: policy.version }).execute();
   return at.size;
-}
-
-function lifetimesOf({ rules }: Policy): string {
-  return JSON.stringify(rules.map(({ servers, maxApprovalSeconds }) => [servers, maxApprovalSeconds]));
-}
-
-async function updateLapses(db: Db, { log, size, policy }: Head): Promise<void> {
-  for (let start = log; start < log + size; start += ROWS_PER_SCAN) {
-    const rows = await db
-      .selectFrom('entries')
-      .select(['position', 'lapses_at', 'decision'])
-      .where('position', '>=', start)
-      .where('position', '<', start + ROWS_PER_SCAN)
-      .execute();
-    for (const row of rows) {
-      const decision = decisionOf(row);
-      const lapses_at = decision ? lapseOf(decision, policy) : null;
-      if (lapses_at !== row.lapses_at)
-        await db.updateTable('entries').set({ lapses_at }).where('position', '=', row.position).execute();
-    }
-  }
 }

@@ -15,7 +15,7 @@ export interface EntryRow {
   server: string | null;
   digest: Digest | null;
   verifier_id: string | null;
-  /** When an approval expires under the current policy. */
+  /** When an approval expires under the current policy. Null once it is renewed or revoked. */
   lapses_at: number | null;
   search_text: string;
   /** A `Decision`, as JSON. */

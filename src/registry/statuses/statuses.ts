@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { loggedBundle } from '../../trust/bundle.js';
+import { STATUS_RENEWAL_MS } from '../../trust/limits.js';
 import { worthServing } from '../../trust/quorum.js';
 import { signStatus } from '../../trust/status.js';
-import { MAX_CACHED_STATUS_BYTES, ROWS_PER_SCAN, STATUS_RENEWAL_MS } from '../limits.js';
+import { MAX_CACHED_STATUS_BYTES, ROWS_PER_SCAN } from '../limits.js';
 import type { Heads } from '../log/heads.js';
 import { recordOf } from '../log/records.js';
 import { entryOf, storedEntry } from '../log/rows.js';

@@ -1,5 +1,6 @@
 import { everyItem } from '../../../src/client/api/pages.js';
-import { DAY, FIRST, SECOND } from '../../support/registry.js';
+import { publicPem } from '../../../src/trust/keys.js';
+import { DAY, FIRST, newKey, SECOND } from '../../support/registry.js';
 
 const inDays = (days) => new Date(Date.now() + days * DAY).toISOString();
 
@@ -56,6 +57,19 @@ export async function listings(t, start) {
     );
     for (const search of ['ÜBERPRÜFT', '%', 'sec-7']) t.same(await names('history', { search }), ['Git_hub']);
     await t.rejects(r.api.history({ cursor: 'x' }), { status: 400 });
+  });
+
+  await t.test('an approval is due again when its renewal stops counting', async (t) => {
+    const due = () => names('approvals', { server: 'waiting', expiresBefore: inDays(14) });
+    const key = newKey();
+    await r.publish((policy) => policy.approvers[1].keys.push(publicPem(key)));
+    await r.approve('waiting', digest, { by: SECOND, expiresAt: inDays(7) });
+    await r.approve('waiting', digest, { by: SECOND, key });
+    t.same(await due(), []);
+    await r.publish((policy) => policy.approvers[1].keys.pop());
+    t.same(await due(), ['waiting']);
+    await r.revoke('waiting');
+    t.same(await due(), []);
   });
 
   await t.test('a policy that shortens approvals brings their expiry forward', async (t) => {
