@@ -45,6 +45,11 @@ export interface Review extends ReviewQuery {
   request?: RequestSummary;
   /** Of this digest. */
   approvals: ApprovalSummary[];
+  /**
+   * The terms to start from: those signed for this digest, since only equal terms make a quorum, or else
+   * those of the last approval, since an exclusion should not lapse just because the server changed.
+   */
+  signedTerms?: Pick<ApprovalSummary, 'digest' | 'terms' | 'approvers'>;
   /** Absent when the policy has no rule for the server. */
   quorum?: number;
   ended?: 'revoked' | 'expired';

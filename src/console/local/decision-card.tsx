@@ -70,7 +70,7 @@ function TermFields({ terms, from, excludable, allowable }: Offer): VNode {
       <details open={!isDefault}>
         <summary>
           Terms and expiry{' '}
-          {!isDefault && from !== undefined && (
+          {!isDefault && (
             <span class="muted">
               <Text value={from} />
             </span>

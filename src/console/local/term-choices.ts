@@ -11,25 +11,24 @@ export interface Offer {
   /** What the form starts with. */
   terms: Terms;
   /** Where those come from, unless they are the defaults. */
-  from?: string;
+  from: string;
   excludable: string[];
   allowable: string[];
 }
 
-/** Only equal terms make a quorum, and an exclusion should not lapse just because the server changed. */
-export function offerFor({ approvals, baseline, diff, status }: VerifiedReview): Offer {
-  const [signed] = approvals;
-  const [last] = status.verdict.approved;
+export function offerFor({ digest, signedTerms, baseline, diff }: VerifiedReview): Offer {
   const changed = diff.changes.flatMap(({ type, subjects }) =>
     type === 'removed' ? [] : subjects.map(({ id }) => id),
   );
   const ids = [...changed, ...diff.unchanged].filter((id) => id !== LAUNCH_ID);
-  const terms = signed?.terms ??
-    last?.terms ?? { ...DEFAULT_TERMS, exclude: baseline?.exclude.toSorted() ?? [] };
+  const terms = signedTerms?.terms ?? { ...DEFAULT_TERMS, exclude: baseline?.exclude.toSorted() ?? [] };
   const prompts = [...ids, ...diff.uncaptured.map(({ id }) => id)].filter((id) => id.startsWith('prompt:'));
   return {
     terms,
-    from: signed ? `as signed by ${signed.approvers.join(', ')}` : last && 'as in the last approval',
+    from:
+      signedTerms?.digest === digest
+        ? `as signed by ${signedTerms.approvers.join(', ')}`
+        : 'as in the last approval',
     excludable: [...new Set([...terms.exclude, ...ids])],
     allowable: [...new Set(['sampling', 'live-resources', ...terms.allow, ...prompts])],
   };

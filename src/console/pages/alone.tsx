@@ -84,6 +84,13 @@ export function ErrorPage({
   message: string;
   wayOn: boolean;
 }): VNode {
-  const title = status === 404 ? 'Not found' : status >= 500 ? 'Something failed' : 'Refused';
+  const title =
+    status === 404
+      ? 'Not found'
+      : status >= 500
+        ? 'Something failed'
+        : status === 400
+          ? 'That did not work'
+          : 'Refused';
   return <MessagePage {...props} title={title} />;
 }

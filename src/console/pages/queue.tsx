@@ -33,11 +33,7 @@ export function QueuePage({ viewer, query, requests }: Props): VNode {
           </a>
         )}
       </Heading>
-      <Toolbar
-        {...address}
-        searchFor="server, digest or requester"
-        tabs={{ parameter: 'state', options: TABS }}
-      />
+      <Toolbar {...address} searchFor="server or requester" tabs={{ parameter: 'state', options: TABS }} />
       <RequestTable rows={requests.items}>
         {isWaiting && !query.search ? (
           <>

@@ -50,7 +50,7 @@ export function Revoke({
       </summary>
       <p class="muted">Connected agents stop at once. Only a new approval undoes a revocation.</p>
       {viewer.formToken === undefined ? (
-        <Command line={`toolvouch revoke ${[server, digest].join(' ').trim()} --reason "…"`} />
+        <Command line={`toolvouch revoke ${[server, digest].join(' ').trim()} --reason TEXT`} />
       ) : (
         <DecisionForm viewer={viewer} action="revoke" fields={{ server, digest }}>
           <div class="fields">

@@ -60,10 +60,10 @@ export function Layout({ viewer, section, title, children }: LayoutProps): VNode
         </nav>
         <form class="viewer" method="post" action="logout">
           <span class={`mode ${isLocal ? 'local' : ''}`}>
-            {isLocal ? 'Verified on this machine' : 'Read-only'}
+            {isLocal ? 'This machine, key unlocked' : 'Read-only'}
           </span>
           <span class="who">
-            <Text value={viewer.name} max={60} /> <span class="muted">{viewer.role}</span>
+            <Text value={viewer.name} max={60} /> {!isLocal && <span class="muted">{viewer.role}</span>}
           </span>
           <FormToken viewer={viewer} />
           <button class="quiet">{isLocal ? 'Lock and quit' : 'Sign out'}</button>

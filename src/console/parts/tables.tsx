@@ -51,7 +51,7 @@ export function RequestTable(props: Props<RequestSummary>): VNode {
       columns={{
         Request: (row) => (
           <a class="name" href={reviewPath(row)}>
-            {!props.ofOneServer && <Text value={row.server} />}{' '}
+            <Text value={props.ofOneServer ? 'Review' : row.server} />{' '}
             <span class="digest">
               <Text value={shortDigest(row.digest)} />
             </span>

@@ -94,7 +94,7 @@ export function TermsLine({ terms }: { terms: Terms }): VNode {
 export function Command({ line }: { line: string }): VNode {
   return (
     <code class="command">
-      <Text value={line} />
+      {line.split(' ').map((word, index) => [index > 0 && ' ', <Text value={word} />])}
     </code>
   );
 }

@@ -1,4 +1,6 @@
 import type { VNode } from 'preact';
+import { canonical } from '../../snapshot/json.js';
+import { DEFAULT_TERMS } from '../../snapshot/terms.js';
 import { Command } from '../parts/values.js';
 import type { Review, Viewer } from '../source.js';
 import { isApproved } from './page.js';
@@ -7,17 +9,17 @@ import { isApproved } from './page.js';
 export function DecisionCommands({ review, viewer }: { review: Review; viewer: Viewer }): VNode | null {
   if (viewer.role === 'auditor' || isApproved(review)) return null;
   const subject = `${review.server} ${review.digest}`;
-  const first = review.approvals[0]?.approvers[0];
+  const { signedTerms } = review;
+  const isDefault = canonical(signedTerms?.terms ?? DEFAULT_TERMS) === canonical(DEFAULT_TERMS);
+  const terms = isDefault ? '' : ` --terms-of ${signedTerms?.approvers[0] ?? ''}`;
   return (
     <section class="card decide">
       <h2>Decide on your own machine</h2>
       <p class="muted">
         Your key never reaches the registry. The command checks the snapshot and shows this diff again.
       </p>
-      <Command
-        line={`toolvouch approve ${subject}${first === undefined ? '' : ` --terms-of ${first}`} --reason "…"`}
-      />
-      <Command line={`toolvouch reject ${subject} --reason "…"`} />
+      <Command line={`toolvouch approve ${subject}${terms} --reason TEXT`} />
+      <Command line={`toolvouch reject ${subject} --reason TEXT`} />
       <p class="muted">
         To decide with buttons, and go through the whole queue, run <code>toolvouch review</code>.
       </p>

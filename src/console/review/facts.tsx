@@ -59,9 +59,37 @@ export function Findings({ findings }: Pick<SnapshotDiff, 'findings'>): VNode {
   );
 }
 
-export function Facts({ review: { diff, request, approvals, quorum } }: { review: Review }): VNode {
+/** What an approval takes in besides the items. */
+export function Scope({ diff }: { diff: SnapshotDiff }): VNode {
   return (
     <>
+      <Panel title="Launch">
+        {diff.launch === null ? (
+          <p class="muted">None: the application starts the server, and the proxy will not.</p>
+        ) : (
+          <Entries lines={[diff.launch]} />
+        )}
+      </Panel>
+      {diff.slots.length > 0 && (
+        <Panel title="Slots">
+          <p class="muted">Each machine fills these with its own value.</p>
+          <Entries lines={diff.slots.map(({ name, ids }) => `${slot(name)} in ${someOf(ids.map(idName))}`)} />
+        </Panel>
+      )}
+      {diff.uncaptured.length > 0 && (
+        <Panel title="Not captured, and so excluded">
+          <Entries
+            lines={diff.uncaptured.map(({ id, cause }) => `${idName(id)}: ${UNCAPTURED_BECAUSE[cause]}`)}
+          />
+        </Panel>
+      )}
+    </>
+  );
+}
+
+export function Facts({ review: { request, approvals, quorum } }: { review: Review }): VNode {
+  return (
+    <div class="standing">
       <Panel title="Approvals">
         {approvals.map((approval) => (
           <dl class="facts">
@@ -98,26 +126,6 @@ export function Facts({ review: { diff, request, approvals, quorum } }: { review
           </dl>
         </Panel>
       )}
-      <Panel title="Launch">
-        {diff.launch === null ? (
-          <p class="muted">None: the application starts the server, and the proxy will not.</p>
-        ) : (
-          <Entries lines={[diff.launch]} />
-        )}
-      </Panel>
-      {diff.slots.length > 0 && (
-        <Panel title="Slots">
-          <p class="muted">Each machine fills these with its own value.</p>
-          <Entries lines={diff.slots.map(({ name, ids }) => `${slot(name)} in ${someOf(ids.map(idName))}`)} />
-        </Panel>
-      )}
-      {diff.uncaptured.length > 0 && (
-        <Panel title="Not captured, and so excluded">
-          <Entries
-            lines={diff.uncaptured.map(({ id, cause }) => `${idName(id)}: ${UNCAPTURED_BECAUSE[cause]}`)}
-          />
-        </Panel>
-      )}
-    </>
+    </div>
   );
 }

@@ -9,7 +9,7 @@ import { Badge, DigestLink, ServerLink, utc } from '../parts/values.js';
 import { reviewPath, withQuery } from '../paths.js';
 import type { Review, Viewer } from '../source.js';
 import { ChangeCard } from './change.js';
-import { Facts, Findings } from './facts.js';
+import { Facts, Findings, Scope } from './facts.js';
 
 export interface Position {
   page: number;
@@ -68,6 +68,7 @@ export function ReviewPage({ viewer, review, changes, position, children }: Prop
       <div class="review">
         <div class="side">
           <Findings findings={diff.findings} />
+          <Scope diff={diff} />
           <Facts review={review} />
         </div>
         <div class="changes">

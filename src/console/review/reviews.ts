@@ -53,12 +53,14 @@ export class Reviews {
     const approved = verdict.approved.slice(own + 1).filter((quorum) => quorum.digest !== digest);
     const baseline = baselineApproval({ ...facts, verdict: { ...verdict, approved } }, digest);
     const cited = new Set(citations(facts.revocations, digest));
+    const approvals = approvalsIn(server, verdict).filter((approval) => approval.digest === digest);
     return {
       ...query,
       diff: await this.#diff(query, query.whole ? undefined : baseline),
       baseline,
       request,
-      approvals: approvalsIn(server, verdict).filter((approval) => approval.digest === digest),
+      approvals,
+      signedTerms: approvals[0] ?? verdict.approved[0],
       quorum: ruleFor(facts.policy, server)?.quorum,
       ended,
       revocations: facts.revocations.flatMap(({ id, statement }) =>

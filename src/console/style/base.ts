@@ -20,6 +20,7 @@ export const BASE = `
   }
 }
 * { box-sizing: border-box; }
+[hidden] { display: none; }
 body { margin: 0; background: var(--page); color: var(--ink); font: 14px/1.5 var(--sans); }
 main { max-width: 1280px; margin: 0 auto; padding: 28px 32px 64px; }
 h1 { margin: 0; font-size: 24px; line-height: 1.3; font-weight: 650; letter-spacing: -0.02em; }
@@ -50,6 +51,7 @@ summary { cursor: pointer; }
   display: block; padding: 10px 12px; border: 1px solid var(--line); border-radius: 8px;
   background: var(--sunken); color: var(--ink); user-select: all;
 }
+.command bdi { display: inline-block; max-width: 100%; vertical-align: top; }
 
 .top {
   display: flex; flex-wrap: wrap; align-items: center; gap: 0 28px;
@@ -64,7 +66,7 @@ summary { cursor: pointer; }
 .top nav [aria-current] { box-shadow: inset 0 -2px var(--accent); }
 .viewer { display: flex; align-items: center; gap: 14px; margin-left: auto; font-size: 13px; }
 .mode { padding: 2px 10px; border: 1px solid var(--line); border-radius: 99px; color: var(--muted); font-size: 12px; }
-.mode.local { border-color: transparent; background: var(--good-wash); color: var(--good); font-weight: 550; }
+.mode.local { border-color: transparent; background: var(--info-wash); color: var(--info); font-weight: 550; }
 .heading { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 12px 24px; margin-bottom: 20px; }
 .heading p { margin-top: 3px; overflow-wrap: anywhere; }
 .heading h1 a { color: inherit; font-weight: inherit; margin-right: 4px; }

@@ -8,7 +8,7 @@ const DEPTHS = Array.from(
 
 export const REVIEW = `
 .review { display: grid; grid-template-columns: minmax(0, 1fr) 320px; align-items: start; gap: 24px; }
-.side, .changes { display: grid; grid-template-columns: minmax(0, 1fr); gap: 14px; }
+.side, .standing, .changes { display: grid; grid-template-columns: minmax(0, 1fr); gap: 14px; }
 .side { order: 1; }
 .changes > .pager, .changes > .revoke { margin: 0; }
 .summary { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 8px; }
@@ -64,7 +64,7 @@ ${DEPTHS.join('\n')}
 @media (max-width: 1000px) {
   .review { display: flex; flex-direction: column; align-items: stretch; gap: 14px; }
   .side { display: contents; }
-  .side > :not(:first-child) { order: 1; }
+  .standing { order: 1; }
   .row { grid-template-columns: 24px minmax(0, 1fr); padding-right: 8px; }
 }
 `;

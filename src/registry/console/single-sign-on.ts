@@ -129,7 +129,7 @@ function authenticationBy(secret: string | undefined): oidc.ClientAuth {
   return (provider, ...call) => {
     const takesBasic =
       provider.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
-    ;(takesBasic ? oidc.ClientSecretBasic : oidc.ClientSecretPost)(secret)(provider, ...call);
+    (takesBasic ? oidc.ClientSecretBasic : oidc.ClientSecretPost)(secret)(provider, ...call);
   };
 }
 

@@ -2,14 +2,15 @@ import { asOtherServers } from '../../client/api/related-tools.js';
 import { Reviews } from '../../console/review/reviews.js';
 import type { Source } from '../../console/source.js';
 import { parseCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
-import { judge } from '../../trust/quorum.js';
+import { judge, type RevocationRef } from '../../trust/quorum.js';
 import { listApprovals } from '../listings/approvals.js';
 import { listHistory } from '../listings/history.js';
 import { listRequests } from '../listings/requests.js';
 import { listServers } from '../listings/servers.js';
 import { checkpointOf } from '../log/reading.js';
 import { recordOf } from '../log/records.js';
-import type { Registry } from '../registry.js';
+import { decisionOf } from '../log/rows.js';
+import type { Registry, View } from '../registry.js';
 import { readSnapshot } from '../requests/snapshots.js';
 import { storedSnapshot, type ToolIndex } from './tool-index.js';
 
@@ -34,7 +35,26 @@ export function registrySource(registry: Registry, tools: ToolIndex): Source {
       const view = await registry.view();
       const record = await recordOf(db, view.head, server, view.now);
       const [request] = (await listRequests(view, { server, digest, state: 'any' })).items;
-      return reviews.assemble(query, { ...record, verdict: judge(record), request });
+      const revocations = await revocationsOf(view, server);
+      return reviews.assemble(query, { ...record, verdict: judge(record), revocations, request });
     },
   };
+}
+
+/** With their statements, whose reasons a reviewer should read before approving again. */
+async function revocationsOf({ db, head }: View, server: string): Promise<RevocationRef[]> {
+  const rows = await db
+    .selectFrom('entries')
+    .select(['statement_id', 'decision'])
+    .where('server', '=', server)
+    .where('kind', '=', 'revocation')
+    .where('position', '>=', head.log)
+    .orderBy('position')
+    .execute();
+  return rows.flatMap((row) => {
+    const statement = decisionOf(row);
+    return statement?.kind === 'revocation'
+      ? [{ id: row.statement_id, digest: statement.digest, statement }]
+      : [];
+  });
 }
