@@ -75,7 +75,7 @@ function provePlain(entry: ProvedEntry, policy: Policy): Proved | undefined {
   });
   if (kind === 'usage') {
     const { reports, signedAt } = openUsageCommitment({ envelope }, policy);
-    return proved('log key', counted(reports.length, 'usage report'), signedAt);
+    return proved('log key', counted(reports, 'usage report'), signedAt);
   }
   if (!meetsThreshold(envelope, policy.roots)) return undefined;
   const { version, signedAt } = readPolicy(envelope);
