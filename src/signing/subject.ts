@@ -1,4 +1,5 @@
 // What a decision is about: a server's verified status, and the digest that a person meant.
+import { MAX_PAGE_ITEMS } from '../client/api/limits.js';
 import { everyItem } from '../client/api/pages.js';
 import { registryOf } from '../client/api/from-home.js';
 import type { RequestSummary } from '../client/api/types.js';
@@ -20,7 +21,7 @@ export async function loadSubject(home: Home, server: string): Promise<Subject> 
   const registry = registryOf(home);
   const [status, requests] = await Promise.all([
     fetchStatus({ server, home }),
-    everyItem((cursor) => registry.requests({ server, state: 'any', cursor })),
+    everyItem((cursor) => registry.requests({ server, state: 'any', cursor, limit: MAX_PAGE_ITEMS })),
   ]);
   return { status, requests: requests.filter(({ digest }) => isDigest(digest)) };
 }

@@ -48,7 +48,7 @@ t.test('a mistake is named, never guessed at', async (t) => {
     [text.replace('servers: "*"', 'servers: *'), /line \d+.*needs quotes/],
     [text.replace('servers: "*"', 'servers: *-prod'), /needs quotes/],
     [text.replace('servers: "*"', 'servers: !prod x'), /line \d+/],
-    [text.replace('quorum: 2', 'quorum: 2\n    quorum: 1'), /line \d+.*unique/],
+    [text.replace('quorum: 2', 'quorum: 2\n    quorum: 1'), /line \d+.*given twice/],
     [text.replace('quorum: 2', 'quorum: 0x2'), /quorum must be a whole number/],
     [text.replace('quorum: 2', 'quorum: 4'), /fewer approvers than its quorum/],
     [text.replace('    compromised: true', '    compromized: true'), /unknown field "compromized"/],
@@ -62,7 +62,9 @@ t.test('a mistake is named, never guessed at', async (t) => {
     [text.slice(0, text.indexOf('  - servers: "*"')), /statusLasts is missing/],
     [`${text}---\nversion: 9\n`, /multiple documents/],
     ['['.repeat(100_000), UsageError],
-    ['', /not a valid policy/],
+    [`a: ${'['.repeat(600)}${']'.repeat(600)}`, UsageError],
+    ['', /it is empty/],
+    [text.replaceAll('\n', '\r'), /neither LF nor CRLF/],
   ];
   for (const [source, message] of mistakes) t.throws(() => read(source), message, String(message));
 });

@@ -7,11 +7,11 @@ import { fulcioHandler, initializeCA, initializeCTLog } from '@sigstore/mock';
 
 export const ISSUER = 'https://issuer.example';
 
-/** The mock reads a token's claims and checks no signature. The other variables keep a CI system's tokens out. */
+/** The mock reads a token's claims and checks no signature. */
 export function identity(subject, issuer = ISSUER) {
   const part = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
   const token = `${part({ alg: 'none' })}.${part({ iss: issuer, sub: subject })}.`;
-  return { SIGSTORE_ID_TOKEN: token, ACTIONS_ID_TOKEN_REQUEST_URL: '', BUILDKITE: '' };
+  return { SIGSTORE_ID_TOKEN: token };
 }
 
 export async function startFulcio(t) {

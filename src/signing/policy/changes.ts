@@ -35,7 +35,7 @@ export function addApprover(
     );
   }
   const patterns = rules.map((rule) => rule.servers);
-  const chosen = servers ?? (rules.length === 1 ? patterns : []);
+  const chosen = servers ?? (rules.length === 1 && (!known || quorum) ? patterns : []);
   if ((chosen.length === 0 && (!known || quorum)) || chosen.some((pattern) => !patterns.includes(pattern))) {
     throw new UsageError(
       `Name each rule that ${name} joins with --servers. The rules are for: ${patterns.join(', ')}`,

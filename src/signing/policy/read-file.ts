@@ -1,7 +1,7 @@
 // Reads the file that write-file.ts writes. Every scalar is text until its field says otherwise,
 // so that YAML's own guesses never turn a server called 1.10 into 1.1.
 import { dirname, resolve } from 'node:path';
-import { LineCounter, parseDocument } from 'yaml';
+import { isMap, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import * as z from 'zod/mini';
 import { readText } from '../../client/text-file.js';
 import { isObject, type JsonObject } from '../../snapshot/json.js';
@@ -118,6 +118,8 @@ function parseYaml(source: string, path: string): unknown {
     prettyErrors: false,
     lineCounter,
     logLevel: 'error',
+    // The library's own check takes quadratic time.
+    uniqueKeys: false,
   });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
@@ -126,6 +128,21 @@ function parseYaml(source: string, path: string): unknown {
       `${path}, line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}. ${advice}`,
     );
   }
+  if (!isMap(document.contents)) {
+    throw new UsageError(`${path} has no fields: it is empty or all comment, or its lines end in neither LF nor CRLF. Start from \`toolvouch policy edit\`.`);
+  }
+  visit(document, {
+    Map(_, { items }) {
+      const names = new Set<string>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (names.has(String(key.value))) {
+          throw new UsageError(`${path}, line ${lineCounter.linePos(key.range?.[0] ?? 0).line}: this field is given twice. Keep one.`);
+        }
+        names.add(String(key.value));
+      }
+    },
+  });
   try {
     return document.toJS();
   } catch {
