@@ -13,7 +13,10 @@ export async function keylessSigner(policy: Policy): Promise<Signer> {
   const { CIContextProvider, FulcioSigner, InternalError } = await import('@sigstore/sign');
   const { SIGSTORE_ID_TOKEN: given = '', ACTIONS_ID_TOKEN_REQUEST_URL: inGitHubActions } = process.env;
   // Elsewhere the library's provider may start a program, which would inherit the TOOLVOUCH_* variables.
-  const identityProvider = !given && inGitHubActions ? new CIContextProvider('sigstore') : { getToken: () => Promise.resolve(given.trim()) };
+  const identityProvider =
+    !given && inGitHubActions
+      ? new CIContextProvider('sigstore')
+      : { getToken: () => Promise.resolve(given.trim()) };
   const fulcio = new FulcioSigner({ fulcioBaseURL, identityProvider, retry: 1, timeout: FULCIO_TIMEOUT_MS });
   return {
     sign: (data) =>

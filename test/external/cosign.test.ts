@@ -1,5 +1,6 @@
 // Stock cosign, on PATH. Its home is empty and its proxy is a trap, so a pass shows that it needed no network.
 import { execFile } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -95,6 +96,32 @@ t.test('cosign signs as an outside signer', async (t) => {
   expectRun(t, await org.run(['verify', 'notes', digest]), 0);
   expectRun(t, await cosign(org, (await bundled(org, digest))[0]), 0, /Verified OK/);
   expectRun(t, await (await signOutside('revoke', 'notes'))(), 0, /Revoked notes/);
+  expectRun(t, await cosign(org, (await bundled(org, digest))[0]), 0, /Verified OK/);
+});
+
+t.test('cosign signs and verifies with an RSA key', async (t) => {
+  const org = await organisation(t);
+  const digest = await org.file('notes', snapshotWith({ search: 'Finds.' }));
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  writeFileSync(join(org.folder, 'private.pem'), privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  await cosign(org, ['import-key-pair', '--key', 'private.pem']);
+  await org.run(['policy', 'add-approver', 'outside', 'import-cosign.pub', '--yes']);
+  const { stdout } = await org.run([
+    'approve',
+    'notes',
+    digest,
+    '--reason',
+    'Reviewed',
+    '--out',
+    'outside',
+    '--yes',
+  ]);
+  expectRun(
+    t,
+    await cosign(org, /^ {2}cosign (.*)/m.exec(stdout)[1].replace('KEY', 'import-cosign.key').split(' ')),
+    0,
+  );
+  expectRun(t, await org.run(['submit', 'outside/signed.sigstore.json']), 0, /Approved/);
   expectRun(t, await cosign(org, (await bundled(org, digest))[0]), 0, /Verified OK/);
 });
 

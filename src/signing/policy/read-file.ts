@@ -129,7 +129,9 @@ function parseYaml(source: string, path: string): unknown {
     );
   }
   if (!isMap(document.contents)) {
-    throw new UsageError(`${path} has no fields: it is empty or all comment, or its lines end in neither LF nor CRLF. Start from \`toolvouch policy edit\`.`);
+    throw new UsageError(
+      `${path} has no fields: it is empty or all comment, or its lines end in neither LF nor CRLF. Start from \`toolvouch policy edit\`.`,
+    );
   }
   visit(document, {
     Map(_, { items }) {
@@ -137,7 +139,9 @@ function parseYaml(source: string, path: string): unknown {
       for (const { key } of items) {
         if (!isScalar(key)) continue;
         if (names.has(String(key.value))) {
-          throw new UsageError(`${path}, line ${lineCounter.linePos(key.range?.[0] ?? 0).line}: this field is given twice. Keep one.`);
+          throw new UsageError(
+            `${path}, line ${lineCounter.linePos(key.range?.[0] ?? 0).line}: this field is given twice. Keep one.`,
+          );
         }
         names.add(String(key.value));
       }
