@@ -46,12 +46,19 @@ export function summaryOf(
   return { server, digest, state, url, launch: snapshot.launch, counts, uncaptured: snapshot.uncaptured };
 }
 
-export function printCaptured({ server, digest, state, counts, uncaptured }: CaptureSummary): void {
+export function capturedText({ server, counts, uncaptured }: CaptureSummary): string {
   const found = COUNTED.flatMap(([kind, noun]) =>
     counts[kind] ? `${counts[kind]} ${noun}${counts[kind] === 1 ? '' : 's'}` : [],
   );
-  print(`Captured ${server}: ${found.join(', ') || 'no tools or prompts'}.`);
-  for (const { id, cause } of uncaptured) print(`  Excluded ${revealLine(id)}: ${ADVICE[cause]}.`);
+  return [
+    `Captured ${server}: ${found.join(', ') || 'no tools or prompts'}.`,
+    ...uncaptured.map(({ id, cause }) => `  Excluded ${revealLine(id)}: ${ADVICE[cause]}.`),
+  ].join('\n');
+}
+
+export function printCaptured(summary: CaptureSummary): void {
+  const { server, digest, state } = summary;
+  print(capturedText(summary));
   print(`Digest ${digest}\n`);
   if (state === 'approved') print('This digest is already approved.');
   else if (state === 'rejected')

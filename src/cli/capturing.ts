@@ -4,7 +4,7 @@ import type { CaptureOptions } from '../mcp/capture/capture.js';
 import { isObject } from '../snapshot/json.js';
 import type { PromptArguments } from '../snapshot/live.js';
 import { UsageError } from '../trust/errors.js';
-import { collect } from './target.js';
+import { repeated } from './repeated.js';
 
 const MAX_SAMPLES = 64;
 
@@ -19,7 +19,7 @@ export function addCapturingOptions(command: Command): Command {
     .option(
       '--secret-env <variable>',
       "keep this variable's value out of the snapshot, though it looks harmless (repeatable)",
-      collect,
+      repeated,
     )
     .option('--verbose', 'show what the server writes to its standard error');
 }

@@ -3,9 +3,11 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Home } from '../client/home.js';
 import type { Target, UrlTarget } from '../mcp/connection.js';
 import { UsageError } from '../trust/errors.js';
+import { repeated } from './repeated.js';
 
 export interface TargetOptions {
   url?: string;
+  urlEnv?: string;
   header?: string[];
   headerEnv?: string[];
   bearerEnv?: string;
@@ -15,19 +17,18 @@ export interface TargetOptions {
   oauthPort?: number;
 }
 
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
+type Environment = Record<string, string | undefined>;
 
 export function addUrlOptions(command: Command): Command {
   return command
     .optionsGroup('A remote server:')
     .option('--url <url>', "the server's URL")
-    .option('--header <name: value>', 'a header that holds no secret (repeatable)', collect)
+    .option('--url-env <variable>', 'an environment variable that holds the URL, if that has a secret in it')
+    .option('--header <name: value>', 'a header that holds no secret (repeatable)', repeated)
     .option(
       '--header-env <name=variable>',
       'a header whose value is in an environment variable (repeatable)',
-      collect,
+      repeated,
     )
     .option('--bearer-env <variable>', 'an environment variable that holds a bearer token')
     .option('--oauth-client-id <id>', 'a registered OAuth client, where open registration is refused')
@@ -40,19 +41,21 @@ export function addUrlOptions(command: Command): Command {
 export function addTarget(
   command: Command,
   usage = 'SERVER [options] (--url URL | -- COMMAND [ARG…])',
+  server: '<server>' | '[server]' = '<server>',
 ): Command {
   return addUrlOptions(
     command
       .usage(usage)
-      .argument('<server>', "the server's name in the registry")
+      .argument(server, "the server's name in the registry")
       .argument('[command...]', 'after --, the command that starts it'),
   );
 }
 
-export function targetOf(words: string[], options: TargetOptions, home: Home): Target {
+export function targetOf(words: string[], options: TargetOptions, home: Home, environment: Environment = process.env): Target {
   const [command, ...args] = words;
-  if (options.url !== undefined && command === undefined) return urlTargetOf(options.url, options, home);
-  if (options.url !== undefined || command === undefined) {
+  const url = urlOf(options, environment);
+  if (url !== undefined && command === undefined) return urlTargetOf(url, options, home, environment);
+  if (url !== undefined || command === undefined) {
     throw new UsageError('Name the server either with `--url URL` or with `-- COMMAND [ARG…]`.');
   }
   const { header, headerEnv, bearerEnv, oauthClientId, oauthClientSecretEnv, oauthScope, oauthPort } =
@@ -65,7 +68,14 @@ export function targetOf(words: string[], options: TargetOptions, home: Home): T
   return { command, args };
 }
 
-export function urlTargetOf(url: string, options: TargetOptions, home: Home): UrlTarget {
+export function urlOf({ url, urlEnv }: TargetOptions, environment: Environment = process.env): string | undefined {
+  if (urlEnv === undefined) return url;
+  if (url === undefined) return valueOf(urlEnv, environment);
+  throw new UsageError('Give either --url or --url-env.');
+}
+
+export function urlTargetOf(url: string, options: TargetOptions, home: Home, environment: Environment = process.env): UrlTarget {
+  const fromEnvironment = (variable: string): string => valueOf(variable, environment);
   const headers = [
     ...(options.header ?? []).map((text) => split(text, ':', '--header takes "Name: value".')),
     ...(options.headerEnv ?? [])
@@ -99,13 +109,13 @@ function split(text: string, separator: string, usage: string): readonly [string
   return [name, text.slice(text.indexOf(separator) + 1).trim()];
 }
 
-function fromEnvironment(variable: string): string {
+function valueOf(variable: string, environment: Environment): string {
   // What is given in place of a name may be the secret itself, so it is not repeated.
   if (!/^[A-Z_][A-Z\d_]*$/i.test(variable))
     throw new UsageError('Give the name of an environment variable, without $, and not its value.');
   if (/^TOOLVOUCH_/i.test(variable))
     throw new UsageError('A TOOLVOUCH_* variable is never sent to a server. Use another name.');
-  const value = process.env[variable]?.trim();
+  const value = environment[variable]?.trim();
   if (value) return value;
   throw new UsageError(
     `The environment variable ${/[a-z]/.test(variable) ? 'that you named' : variable} is not set. Set it, and try again.`,

@@ -1,0 +1,128 @@
+// A config file and its entries. What cannot be read is reported, and is never taken for "no servers".
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readText } from '../../client/text-file.js';
+import { isObject, type JsonObject } from '../../snapshot/json.js';
+import { UsageError } from '../../trust/errors.js';
+import type { Place } from '../discover.js';
+import { MAX_CONFIG_BYTES, MAX_ENTRIES } from '../limits.js';
+import { readEntry, URL_KEYS, type Entry } from './entry.js';
+import { checkSpelling } from './fields.js';
+import type { Format, Replacement } from './format.js';
+import { JSON_FORMAT } from './json.js';
+import { TOML_FORMAT } from './toml.js';
+
+const BOM = '\uFEFF';
+const SECTIONS = ['mcpServers', 'servers', 'context_servers', 'mcp.servers'];
+
+/** A file, or with a name one entry of it, that cannot be read or changed. */
+export interface Problem {
+  place: Place;
+  name: string | undefined;
+  message: string;
+}
+
+export interface Config {
+  place: Place;
+  /** With its BOM, if it has one. */
+  text: string;
+  entries: Entry[];
+  problems: Problem[];
+}
+
+export function readConfig(place: Place): Config {
+  const problems: Problem[] = [];
+  const config = attempt(problems, place, undefined, () => parseConfig(place, readWithBom(place.path)));
+  return config ?? { place, text: '', entries: [], problems };
+}
+
+export function parseConfig(place: Place, text: string): Config {
+  const { value, repeated } = formatOf(place).parse(withoutBom(text));
+  if (!isObject(value)) throw new UsageError('It must hold one object. Check that it is a config file.');
+  const sections = sectionsOf(place, value);
+  const paths = sections.flatMap((section) => Object.keys(objectAt(value, section)).map((name) => [...section, name]));
+  if (paths.length > MAX_ENTRIES) throw new UsageError(`It holds more than ${MAX_ENTRIES} servers. Split it.`);
+  const twice = repeated.find((keys) =>
+    sections.some((section) => section.every((key, depth) => depth >= keys.length || keys[depth] === key)),
+  );
+  if (twice) throw new UsageError(`It has the key "${twice.join('.')}" twice, and hosts differ in which they use. Keep one.`);
+  const problems: Problem[] = [];
+  const entries = paths.flatMap((path) => {
+    const name = path.at(-1) ?? '';
+    return attempt(problems, place, name, () => readEntry(place, path, objectAt(value, path.slice(0, -1))[name])) ?? [];
+  });
+  return { place, text, entries, problems };
+}
+
+/** The new text is read back, so that a fault in an editing library cannot damage a file. */
+export function withEntries({ place, text }: Config, replacements: readonly Replacement[]): string {
+  if (replacements.length === 0) return text;
+  const format = formatOf(place);
+  const body = withoutBom(text);
+  const expected = format.parse(body).value as JsonObject;
+  for (const { path, value } of replacements)
+    Object.defineProperty(objectAt(expected, path.slice(0, -1)), path.at(-1) ?? '', { value });
+  try {
+    const edited = format.replace(body, replacements);
+    if (isDeepStrictEqual(format.parse(edited).value, expected)) return text.slice(0, text.length - body.length) + edited;
+  } catch {
+    // The library's message may quote the file.
+  }
+  throw new UsageError('Its layout cannot be kept, so it was left alone. Edit it by hand, as docs/hosts.md shows.');
+}
+
+/** Notes bad input as a problem, so that the other files and entries are still served. */
+export function attempt<T>(problems: Problem[], place: Place, name: string | undefined, action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    problems.push({ place, name, message: error.message });
+    return undefined;
+  }
+}
+
+export function readWithBom(path: string): string {
+  const text = readText(path, MAX_CONFIG_BYTES);
+  return statSync(path).size > Buffer.byteLength(text) ? BOM + text : text;
+}
+
+function withoutBom(text: string): string {
+  return text.startsWith(BOM) ? text.slice(BOM.length) : text;
+}
+
+function formatOf({ host }: Place): Format {
+  return host.id === 'codex' ? TOML_FORMAT : JSON_FORMAT;
+}
+
+/** Every host's key is read in every file: hosts import each other's files, and people paste the wrong one. */
+function sectionsOf({ host, path }: Place, root: JsonObject): string[][] {
+  const keys = host.id === 'codex' ? ['mcp_servers'] : SECTIONS;
+  const projects = host.id === 'codex' || !isObject(root.projects) ? [] : Object.keys(root.projects);
+  const within = (parent: string[], known: string[]): string[][] => {
+    const object = parent.reduce<unknown>((value, key) => (value as JsonObject)[key], root);
+    if (!isObject(object)) return [];
+    checkSpelling(object, known);
+    return known.filter((key) => (object[key] ?? null) !== null).map((key) => [...parent, key]);
+  };
+  const sections = [
+    ...within([], keys),
+    ...within(['mcp'], ['servers']),
+    ...projects.flatMap((project) => within(['projects', project], ['mcpServers'])),
+  ];
+  if (sections.length > 0) return sections;
+  // A plugin's .mcp.json has its entries at the top.
+  const isEntry = (value: unknown): boolean => isObject(value) && ['command', ...URL_KEYS].some((key) => key in value);
+  const isForServers = /mcp/i.test(basename(path));
+  if (isForServers && Object.values(root).some(isEntry)) return [[]];
+  const unknown = Object.keys(root).filter((key) => !['$schema', 'inputs', ...keys].includes(key));
+  if (unknown.length === 0 || (host.id !== 'other' && !isForServers)) return [];
+  throw new UsageError(`It has no key "mcpServers", "servers" or "context_servers". Check that it is a config file.`);
+}
+
+function objectAt(root: JsonObject, path: readonly string[]): JsonObject {
+  const value = path.reduce<unknown>((object, key) => (object as JsonObject)[key], root);
+  if (isObject(value)) return value;
+  throw new UsageError(`"${path.join('.')}" must map names to servers. Correct it.`);
+}

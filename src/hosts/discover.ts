@@ -1,0 +1,99 @@
+// Finds config files, and tells whose each one is.
+import { existsSync, readdirSync, statSync, type Dirent } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { messageOf, UsageError } from '../trust/errors.js';
+import { HOSTS, hostWith, OTHER_HOST, personalPatterns, type Host, type Machine } from './hosts.js';
+import { MAX_SEARCHED_FOLDERS } from './limits.js';
+
+export interface Place {
+  path: string;
+  host: Host;
+  /** The project that the file belongs to. A personal file has none. */
+  project: string | undefined;
+}
+
+/** The named files and the projects in the named folders. With none named, this user's files and the current project's. */
+export function findConfigs(named: readonly string[], machine: Machine, cwd = process.cwd()): Place[] {
+  const personal = HOSTS.flatMap((host) =>
+    personalPatterns(host, machine)
+      .flatMap(expandPattern)
+      .map((path): Place => ({ path, host, project: undefined })),
+  );
+  const paths =
+    named.length > 0
+      ? named.map((name) => resolve(cwd, name)).flatMap((path) => (isFolder(path) ? filesBelow(path) : [path]))
+      : [...personal.map(({ path }) => path).filter(isPresent), ...currentProjectFiles(cwd, machine.home)];
+  return [...new Set(paths)].map((path) => personal.find((place) => place.path === path) ?? placeOf(path));
+}
+
+function placeOf(path: string): Place {
+  const spelling = path.split(sep).join('/').toLowerCase();
+  for (const host of HOSTS) {
+    if (host.fileNames?.includes(basename(spelling))) return { path, host, project: undefined };
+    const known = host.projectFiles.find((file) => spelling.endsWith(`/${file}`));
+    if (known) return { path, host, project: resolve(path.slice(0, -known.length)) };
+  }
+  return { path, host: spelling.endsWith('.toml') ? hostWith('codex') : OTHER_HOST, project: dirname(path) };
+}
+
+function currentProjectFiles(cwd: string, home: string): string[] {
+  // A home folder under git holds every project, and much else.
+  for (let folder = cwd; folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return filesBelow(folder);
+  }
+  return filesIn(cwd, list(cwd));
+}
+
+function filesBelow(root: string): string[] {
+  const folders = [root];
+  const files: string[] = [];
+  for (const folder of folders) {
+    const children = list(folder);
+    files.push(...filesIn(folder, children));
+    for (const child of children) {
+      if (child.isDirectory() && child.name !== '.git' && child.name !== 'node_modules')
+        folders.push(join(folder, child.name));
+    }
+    if (folders.length > MAX_SEARCHED_FOLDERS)
+      throw new UsageError(`${root} holds more than ${MAX_SEARCHED_FOLDERS} folders. Name the config files.`);
+  }
+  return files;
+}
+
+/** In any letter case, because `.MCP.json` passes unseen on Linux and is read on macOS and Windows. */
+function filesIn(folder: string, children: Dirent[]): string[] {
+  const called = (name: string, within: string, listing: Dirent[]): string[] =>
+    listing.filter((child) => child.name.toLowerCase() === name).map((child) => join(within, child.name));
+  return HOSTS.flatMap(({ projectFiles }) => projectFiles).flatMap((file) => {
+    const [first = '', second] = file.split('/');
+    const found = called(first, folder, children);
+    return second ? found.filter(isFolder).flatMap((inner) => called(second, inner, list(inner))) : found;
+  });
+}
+
+function expandPattern(pattern: string): string[] {
+  const [above = '', below] = pattern.split(`${sep}*${sep}`);
+  if (below === undefined) return [pattern];
+  return isFolder(above) ? list(above).map(({ name }) => join(above, name, below)) : [];
+}
+
+function list(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    throw new UsageError(`Cannot search ${folder}: ${messageOf(error)}. Check its permissions, or name the config files.`);
+  }
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** A file that may not be looked at counts as present, so that it is reported. */
+function isPresent(path: string): boolean {
+  try {
+    return Boolean(statSync(path));
+  } catch (error) {
+    return !['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+  }
+}

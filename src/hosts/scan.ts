@@ -1,0 +1,76 @@
+// What each entry is: wrapped or not, safely or not, approved or not.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../client/home.js';
+import { Refusal } from '../trust/refusal.js';
+import { approvalOf, loadStandings, type Approval } from './approval.js';
+import { attempt, type Config, type Problem } from './config/config.js';
+import type { Entry } from './config/entry.js';
+import { declaredEnvironment, loaderVariables, variablesAgainstGuard } from './environment.js';
+import type { Machine } from './hosts.js';
+import type { Names } from './wrapping/invocation.js';
+import { isSearched, launcherDoubt } from './wrapping/launcher.js';
+import { routeOf, type Route } from './wrapping/route.js';
+
+export interface Inspected {
+  entry: Entry;
+  /** Undefined when the proxy cannot serve it. */
+  route: Route | undefined;
+  /** Wrapped, with nothing in the entry that could get around the guard. */
+  guarded: boolean;
+  loaders: string[];
+  /** Why it is not guarded, other than that it is not wrapped. */
+  doubts: string[];
+}
+
+export interface Finding extends Inspected {
+  approval: Approval;
+}
+
+export interface Scan {
+  findings: Finding[];
+  problems: Problem[];
+  /** Why some approvals could not be checked. */
+  failure: Refusal | undefined;
+}
+
+export async function scan(configs: readonly Config[], names: Names, home: Home, machine: Machine): Promise<Scan> {
+  const problems = configs.flatMap((config) => config.problems);
+  const inspected = configs
+    .flatMap(({ entries }) => entries)
+    .flatMap((entry) => attempt(problems, entry.place, entry.name, () => inspect(entry, names, machine)) ?? []);
+  const standings = await loadStandings(inspected.flatMap(({ route }) => route?.server ?? []), home);
+  const findings = inspected.map((found): Finding => {
+    const { entry, route } = found;
+    const approval = route && approvalOf(entry, route, standings, machine);
+    return { ...found, approval: approval ?? { state: 'unapproved', observing: false } };
+  });
+  return { findings, problems, failure: [...standings.values()].find((value) => value instanceof Refusal) };
+}
+
+export function inspect(entry: Entry, names: Names, machine: Machine): Inspected {
+  const environment = declaredEnvironment(entry, machine);
+  const obstacles: Problem[] = [];
+  const route = attempt(obstacles, entry.place, entry.name, () => routeOf(entry, names));
+  const doubts = obstacles.map(({ message }) => message);
+  if (!route && doubts.length === 0 && !entry.disabled)
+    doubts.push('An extension starts it, so it cannot be wrapped. Add it as a custom server, with its command.');
+  if (route?.launcher) doubts.push(...doubtsOf(entry, route.launcher, environment, machine));
+  const guarded = route?.launcher !== undefined && doubts.length === 0;
+  return { entry, route, guarded, loaders: loaderVariables(environment), doubts };
+}
+
+function doubtsOf(entry: Entry, launcher: string[], environment: Record<string, string>, machine: Machine): string[] {
+  const doubt = launcherDoubt(launcher, entry.place, machine);
+  const variables = variablesAgainstGuard(environment, isSearched(launcher));
+  // Windows looks in the working directory before PATH.
+  const shadow = ['cmd', 'bat', 'exe', 'com']
+    .map((extension) => join(entry.place.project ?? '', entry.cwd ?? '', `toolvouch.${extension}`))
+    .find((path) => entry.place.project !== undefined && existsSync(path));
+  return [
+    doubt && `${doubt} Run \`toolvouch wrap\` to replace that.`,
+    variables.length > 0 &&
+      `It sets ${variables.join(', ')} for the proxy too, which can switch the guard off. Remove that, or set it for the server alone: \`-- env NAME=VALUE COMMAND\`.`,
+    shadow && `On Windows ${shadow} would run in place of the proxy. Remove it.`,
+  ].filter((text) => typeof text === 'string');
+}
