@@ -51,7 +51,12 @@ export function addTarget(
   );
 }
 
-export function targetOf(words: string[], options: TargetOptions, home: Home, environment: Environment = process.env): Target {
+export function targetOf(
+  words: string[],
+  options: TargetOptions,
+  home: Home,
+  environment: Environment = process.env,
+): Target {
   const [command, ...args] = words;
   const url = urlOf(options, environment);
   if (url !== undefined && command === undefined) return urlTargetOf(url, options, home, environment);
@@ -68,13 +73,21 @@ export function targetOf(words: string[], options: TargetOptions, home: Home, en
   return { command, args };
 }
 
-export function urlOf({ url, urlEnv }: TargetOptions, environment: Environment = process.env): string | undefined {
+export function urlOf(
+  { url, urlEnv }: TargetOptions,
+  environment: Environment = process.env,
+): string | undefined {
   if (urlEnv === undefined) return url;
   if (url === undefined) return valueOf(urlEnv, environment);
   throw new UsageError('Give either --url or --url-env.');
 }
 
-export function urlTargetOf(url: string, options: TargetOptions, home: Home, environment: Environment = process.env): UrlTarget {
+export function urlTargetOf(
+  url: string,
+  options: TargetOptions,
+  home: Home,
+  environment: Environment = process.env,
+): UrlTarget {
   const fromEnvironment = (variable: string): string => valueOf(variable, environment);
   const headers = [
     ...(options.header ?? []).map((text) => split(text, ':', '--header takes "Name: value".')),

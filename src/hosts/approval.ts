@@ -65,7 +65,11 @@ export function approvalOf(entry: Entry, route: Route, standings: Standings, mac
   return { state: code, observing, note };
 }
 
-function launchOf({ words, options, env }: Route, machine: Machine, expanded: (text: string) => string): Launch {
+function launchOf(
+  { words, options, env }: Route,
+  machine: Machine,
+  expanded: (text: string) => string,
+): Launch {
   const [command, ...args] = words.map(expanded);
   if (command !== undefined) return { command, args };
   const variable = optionValue(options, '--url-env') ?? '';

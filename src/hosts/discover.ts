@@ -21,7 +21,9 @@ export function findConfigs(named: readonly string[], machine: Machine, cwd = pr
   );
   const paths =
     named.length > 0
-      ? named.map((name) => resolve(cwd, name)).flatMap((path) => (isFolder(path) ? filesBelow(path) : [path]))
+      ? named
+          .map((name) => resolve(cwd, name))
+          .flatMap((path) => (isFolder(path) ? filesBelow(path) : [path]))
       : [...personal.map(({ path }) => path).filter(isPresent), ...currentProjectFiles(cwd, machine.home)];
   return [...new Set(paths)].map((path) => personal.find((place) => place.path === path) ?? placeOf(path));
 }
@@ -81,7 +83,9 @@ function list(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
-    throw new UsageError(`Cannot search ${folder}: ${messageOf(error)}. Check its permissions, or name the config files.`);
+    throw new UsageError(
+      `Cannot search ${folder}: ${messageOf(error)}. Check its permissions, or name the config files.`,
+    );
   }
 }
 

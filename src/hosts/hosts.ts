@@ -48,7 +48,9 @@ export const HOSTS: readonly Host[] = [
       [
         [applications],
         // The Store package sees a private copy of the roaming folder.
-        ...(platform === 'win32' ? [[home, 'AppData', 'Local', 'Packages', '*', 'LocalCache', 'Roaming']] : []),
+        ...(platform === 'win32'
+          ? [[home, 'AppData', 'Local', 'Packages', '*', 'LocalCache', 'Roaming']]
+          : []),
       ].map((folder) => [...folder, 'Claude', 'claude_desktop_config.json']),
   },
   {
@@ -58,7 +60,9 @@ export const HOSTS: readonly Host[] = [
     variables: BRACED,
     projectFiles: ['.mcp.json'],
     fileNames: ['.claude.json'],
-    personalFiles: ({ home, environment }) => [[setting(environment.CLAUDE_CONFIG_DIR) ?? home, '.claude.json']],
+    personalFiles: ({ home, environment }) => [
+      [setting(environment.CLAUDE_CONFIG_DIR) ?? home, '.claude.json'],
+    ],
   },
   {
     id: 'cursor',

@@ -33,11 +33,15 @@ export function maskField(key: string, value: Json | undefined, entry: Entry): J
   if ([...TYPE_KEYS, ...NAMES_VARIABLES].includes(key)) return value;
   if (isObject(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([name, child]) => [name, maskField(key === 'command' ? name : '', child, entry)]),
+      Object.entries(value).map(([name, child]) => [
+        name,
+        maskField(key === 'command' ? name : '', child, entry),
+      ]),
     );
   }
   if (key === 'command' && typeof value === 'string') return maskWords(splitCommand(value), entry).join(' ');
   if (['command', 'args'].includes(key) && Array.isArray(value)) return maskWords(value as string[], entry);
-  if (['path', ...URL_KEYS].includes(key) && typeof value === 'string') return maskWords([value], entry).join();
+  if (['path', ...URL_KEYS].includes(key) && typeof value === 'string')
+    return maskWords([value], entry).join();
   return value === undefined || (typeof value === 'string' && ONLY_A_REFERENCE.test(value)) ? value : MASK;
 }

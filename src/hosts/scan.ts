@@ -34,12 +34,22 @@ export interface Scan {
   failure: Refusal | undefined;
 }
 
-export async function scan(configs: readonly Config[], names: Names, home: Home, machine: Machine): Promise<Scan> {
+export async function scan(
+  configs: readonly Config[],
+  names: Names,
+  home: Home,
+  machine: Machine,
+): Promise<Scan> {
   const problems = configs.flatMap((config) => config.problems);
   const inspected = configs
     .flatMap(({ entries }) => entries)
-    .flatMap((entry) => attempt(problems, entry.place, entry.name, () => inspect(entry, names, machine)) ?? []);
-  const standings = await loadStandings(inspected.flatMap(({ route }) => route?.server ?? []), home);
+    .flatMap(
+      (entry) => attempt(problems, entry.place, entry.name, () => inspect(entry, names, machine)) ?? [],
+    );
+  const standings = await loadStandings(
+    inspected.flatMap(({ route }) => route?.server ?? []),
+    home,
+  );
   const findings = inspected.map((found): Finding => {
     const { entry, route } = found;
     const approval = route && approvalOf(entry, route, standings, machine);
@@ -54,13 +64,20 @@ export function inspect(entry: Entry, names: Names, machine: Machine): Inspected
   const route = attempt(obstacles, entry.place, entry.name, () => routeOf(entry, names));
   const doubts = obstacles.map(({ message }) => message);
   if (!route && doubts.length === 0 && !entry.disabled)
-    doubts.push('An extension starts it, so it cannot be wrapped. Add it as a custom server, with its command.');
+    doubts.push(
+      'An extension starts it, so it cannot be wrapped. Add it as a custom server, with its command.',
+    );
   if (route?.launcher) doubts.push(...doubtsOf(entry, route.launcher, environment, machine));
   const guarded = route?.launcher !== undefined && doubts.length === 0;
   return { entry, route, guarded, loaders: loaderVariables(environment), doubts };
 }
 
-function doubtsOf(entry: Entry, launcher: string[], environment: Record<string, string>, machine: Machine): string[] {
+function doubtsOf(
+  entry: Entry,
+  launcher: string[],
+  environment: Record<string, string>,
+  machine: Machine,
+): string[] {
   const doubt = launcherDoubt(launcher, entry.place, machine);
   const variables = variablesAgainstGuard(environment, isSearched(launcher));
   // Windows looks in the working directory before PATH.

@@ -17,7 +17,8 @@ interface Options extends TargetOptions, CapturingOptions, BulkOptions {
   config?: string[] | true;
 }
 
-const USAGE = 'SERVER [options] (--url URL | -- COMMAND [ARG…])\n       toolvouch capture --config [FILE…] [options]';
+const USAGE =
+  'SERVER [options] (--url URL | -- COMMAND [ARG…])\n       toolvouch capture --config [FILE…] [options]';
 
 export default function define(command: Command): void {
   addCapturingOptions(addTarget(command, USAGE, '[server]'))
@@ -28,7 +29,10 @@ export default function define(command: Command): void {
     )
     .option('--json', 'print JSON')
     .optionsGroup('Servers in config files:')
-    .option('--config [file...]', 'capture every server in these files or folders (default: those that `scan` finds)')
+    .option(
+      '--config [file...]',
+      'capture every server in these files or folders (default: those that `scan` finds)',
+    )
     .option('--only <entry>', 'capture only this entry (repeatable)', repeated)
     .option('--yes', 'do not ask before running them');
   addNameOption(command).action(async (server: string | undefined, words: string[], options: Options) => {
@@ -42,7 +46,8 @@ export default function define(command: Command): void {
       const { captureConfigs } = await import('../hosts/bulk-capture.js');
       return captureConfigs(config === true ? [] : config, options, home, capturerFor(home, options));
     }
-    if (server === undefined) throw new UsageError('Name a server, or take them from config files with --config.');
+    if (server === undefined)
+      throw new UsageError('Name a server, or take them from config files with --config.');
     if (options.only ?? options.name) throw new UsageError('--only and --name go with --config.');
     checkServerName(server);
     const target = targetOf(words, options, home);
@@ -53,7 +58,10 @@ export default function define(command: Command): void {
 }
 
 /** Fails before anything is started, if this machine could not file the request. */
-function capturerFor(home: Home, options: Options): (server: string, target: Target, secrets: string[]) => Promise<CaptureSummary> {
+function capturerFor(
+  home: Home,
+  options: Options,
+): (server: string, target: Target, secrets: string[]) => Promise<CaptureSummary> {
   const registry = new RegistryClient({ url: home.trust().registry, token: home.token() });
   const common = captureOptionsOf(options);
   return async (server, target, secrets) => {

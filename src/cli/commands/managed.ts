@@ -18,34 +18,51 @@ export default function define(command: Command): void {
     .requiredOption('--out <folder>', 'where to write one folder for each host')
     .action(async (files: string[], options: WrapOptions & { out: string }) => {
       const choices = wrapChoicesOf(options);
-      const { findings, problems, failure } = await scan(readConfigs(files), choices.names, new Home(), choices.machine);
+      const { findings, problems, failure } = await scan(
+        readConfigs(files),
+        choices.names,
+        new Home(),
+        choices.machine,
+      );
       // A list made from part of the servers would block the rest.
       reportProblems(problems);
-      if (problems.length > 0) throw new UsageError('Nothing was written, because not everything could be read.');
+      if (problems.length > 0)
+        throw new UsageError('Nothing was written, because not everything could be read.');
       if (failure) throw failure;
       if (!findings.some(({ approval }) => approval.state === 'approved'))
-        throw new Refusal('unapproved', 'No server in these files is approved. Start with `toolvouch capture --config`.');
+        throw new Refusal(
+          'unapproved',
+          'No server in these files is approved. Start with `toolvouch capture --config`.',
+        );
 
-      const warn = ({ place, name }: Entry, message: string): void => notify(`! ${problemText({ place, name, message })}`);
+      const warn = ({ place, name }: Entry, message: string): void =>
+        notify(`! ${problemText({ place, name, message })}`);
       for (const { entry, approval } of findings)
-        if (approval.state !== 'approved' && !entry.disabled) warn(entry, `Left out, because it is ${approval.state}.`);
+        if (approval.state !== 'approved' && !entry.disabled)
+          warn(entry, `Left out, because it is ${approval.state}.`);
       for (const control of CONTROLS) {
         const host = hostWith(control.host);
         const text = control.write(allowedFor(host, findings, choices), (entry, reason) =>
           warn(entry, `Left out for ${host.title}. ${reason}`),
         );
         if (text === undefined) {
-          notify(`! ${host.title} has nothing to allow, and takes an empty list to allow everything. Switch its MCP servers off.`);
+          notify(
+            `! ${host.title} has nothing to allow, and takes an empty list to allow everything. Switch its MCP servers off.`,
+          );
           continue;
         }
         const path = join(options.out, host.id, control.file);
         save(path, text);
         print(`${host.title}: ${path}\n  goes in ${control.destination}`);
         if (text.includes(choices.machine.home + sep))
-          notify(`! ${path} names your home folder, so it matches only your files. See --command, and use variables in paths.`);
+          notify(
+            `! ${path} names your home folder, so it matches only your files. See --command, and use variables in paths.`,
+          );
       }
       const without = HOSTS.filter(({ id }) => !CONTROLS.some(({ host }) => host === id));
-      print(`${without.map(({ title }) => title).join(' and ')} have no allowlist of commands. Check them with \`toolvouch scan\`.`);
+      print(
+        `${without.map(({ title }) => title).join(' and ')} have no allowlist of commands. Check them with \`toolvouch scan\`.`,
+      );
     });
 }
 

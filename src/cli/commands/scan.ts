@@ -5,7 +5,16 @@ import { thisMachine } from '../../hosts/hosts.js';
 import { scan, type Finding, type Scan } from '../../hosts/scan.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { EXIT, exitCodeOf } from '../exit.js';
-import { addFiles, count, labelOf, launchText, namesOf, pathOf, readConfigs, reportProblems } from '../hosts/configs.js';
+import {
+  addFiles,
+  count,
+  labelOf,
+  launchText,
+  namesOf,
+  pathOf,
+  readConfigs,
+  reportProblems,
+} from '../hosts/configs.js';
 import { addNameOption } from '../hosts/name-option.js';
 import { notify, print, printJson, printTable } from '../output.js';
 
@@ -43,9 +52,15 @@ function show({ findings, problems }: Scan, files: number): void {
   const active = findings.filter(({ entry }) => !entry.disabled);
   const guarded = active.filter((finding) => finding.guarded).length;
   const approved = active.filter(({ approval }) => approval.state === 'approved').length;
-  const unread = problems.length > 0 ? ` ${count(problems.length, 'file or entry', 'files or entries')} could not be read.` : '';
+  const unread =
+    problems.length > 0
+      ? ` ${count(problems.length, 'file or entry', 'files or entries')} could not be read.`
+      : '';
   if (findings.length === 0 && unread) print(unread.trim());
-  else print(`${count(active.length, 'server')} in ${count(files, 'file')}: ${guarded} guarded, ${approved} approved.${unread}`);
+  else
+    print(
+      `${count(active.length, 'server')} in ${count(files, 'file')}: ${guarded} guarded, ${approved} approved.${unread}`,
+    );
   if (active.some(({ route, approval }) => route && ['unapproved', 'changed'].includes(approval.state)))
     print('File them for review with: toolvouch capture --config [FILE…]');
   if (active.some(({ route }) => route && !route.launcher)) print('Guard them with: toolvouch wrap [FILE…]');
@@ -63,7 +78,8 @@ function rowOf({ entry, route, guarded, approval: { state, observing } }: Findin
 }
 
 function notesOf({ doubts, loaders, approval }: Finding): string[] {
-  const loading = loaders.length > 0 ? [`It sets ${loaders.join(', ')}, which can load code that no approval covers.`] : [];
+  const loading =
+    loaders.length > 0 ? [`It sets ${loaders.join(', ')}, which can load code that no approval covers.`] : [];
   return [...doubts, ...loading, ...(approval.note ? [approval.note] : [])];
 }
 
@@ -90,5 +106,12 @@ function findingJson(finding: Finding): object {
 }
 
 function problemJson({ place, name, message }: Problem): object {
-  return { name: name ?? null, host: place.host.id, file: place.path, guarded: false, approved: null, error: message };
+  return {
+    name: name ?? null,
+    host: place.host.id,
+    file: place.path,
+    guarded: false,
+    approved: null,
+    error: message,
+  };
 }

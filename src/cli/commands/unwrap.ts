@@ -11,7 +11,9 @@ export default function define(command: Command): void {
     .option('--yes', 'do not ask')
     .action(async (files: string[], { yes }: { yes?: boolean }) => {
       const home = new Home();
-      const plans = readConfigs(files).map((config) => planUnwrap(config, new Backups(home, config.place.path)));
+      const plans = readConfigs(files).map((config) =>
+        planUnwrap(config, new Backups(home, config.place.path)),
+      );
       printPlans(plans);
       if (await applyPlans('unwrap', plans, home, yes)) print('Restart your editors.');
     });

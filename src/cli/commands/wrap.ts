@@ -24,7 +24,11 @@ export default function define(command: Command): void {
 }
 
 /** What would stop a server from working, or from being guarded, once the files are written. */
-async function warningsOf(plans: readonly Plan[], { names, machine }: WrapChoices, home: Home): Promise<string[]> {
+async function warningsOf(
+  plans: readonly Plan[],
+  { names, machine }: WrapChoices,
+  home: Home,
+): Promise<string[]> {
   const results = plans
     .filter(({ config }) => config.entries.length > 0)
     .map(({ config, text }) => parseConfig(config.place, text));
@@ -37,12 +41,16 @@ async function warningsOf(plans: readonly Plan[], { names, machine }: WrapChoice
   const usesPath = wrapped.some(({ entry }) => PORTABLE.includes(entry.words[0] ?? ''));
   return [
     ...findings.flatMap(({ entry: { place, name }, doubts }) =>
-      doubts.filter((message) => !reported.includes(message)).map((message) => problemText({ place, name, message })),
+      doubts
+        .filter((message) => !reported.includes(message))
+        .map((message) => problemText({ place, name, message })),
     ),
     refused.length > 0 &&
       `These are refused until they are approved: ${[...new Set(refused)].join(', ')}. File them with \`toolvouch capture --config\`.`,
     failure && `Approvals were not checked, and the proxy refuses what it cannot check. ${failure.message}`,
-    usesPath && !findOnPath('toolvouch', machine) && 'There is no `toolvouch` on PATH. Install it globally, so that editors find it.',
+    usesPath &&
+      !findOnPath('toolvouch', machine) &&
+      'There is no `toolvouch` on PATH. Install it globally, so that editors find it.',
     wrapped.length > 0 &&
       home.folder !== new Home({}).folder &&
       home.findTrust()?.path === home.trustFile &&

@@ -31,11 +31,19 @@ interface Job extends EntryTarget {
 
 const STATES = { pending: 'waits for review', approved: 'already approved', rejected: 'rejected before' };
 
-export async function captureConfigs(files: string[], options: BulkOptions, home: Home, captureOne: CaptureOne): Promise<void> {
+export async function captureConfigs(
+  files: string[],
+  options: BulkOptions,
+  home: Home,
+  captureOne: CaptureOne,
+): Promise<void> {
   const { jobs, problems } = jobsIn(files, options, home);
   reportProblems(problems);
-  if (jobs.length === 0) throw new UsageError('There is no server to capture. See what is there with `toolvouch scan`.');
-  notify(`This runs ${count(jobs.length, 'server')} on this machine, with your rights and environment. No tool is called.`);
+  if (jobs.length === 0)
+    throw new UsageError('There is no server to capture. See what is there with `toolvouch scan`.');
+  notify(
+    `This runs ${count(jobs.length, 'server')} on this machine, with your rights and environment. No tool is called.`,
+  );
   for (const job of jobs) announce(job);
   await confirm('Run them?', options.yes);
 
@@ -59,14 +67,20 @@ export async function captureConfigs(files: string[], options: BulkOptions, home
   if (filed.some(({ state }) => state === 'pending')) print('Review them with: toolvouch review');
 }
 
-function jobsIn(files: string[], { name, only }: BulkOptions, home: Home): { jobs: Job[]; problems: Problem[] } {
+function jobsIn(
+  files: string[],
+  { name, only }: BulkOptions,
+  home: Home,
+): { jobs: Job[]; problems: Problem[] } {
   const names = namesOf(name);
   const configs = readConfigs(files);
-  const isWanted = (entryName: string | undefined): boolean => !only || entryName === undefined || only.includes(entryName);
+  const isWanted = (entryName: string | undefined): boolean =>
+    !only || entryName === undefined || only.includes(entryName);
   const problems = configs.flatMap((config) => config.problems).filter((problem) => isWanted(problem.name));
   const entries = configs.flatMap((config) => config.entries).filter((entry) => isWanted(entry.name));
   const missing = only?.find((wanted) => ![...entries, ...problems].some((found) => found.name === wanted));
-  if (missing !== undefined) throw new UsageError(`No entry is called "${missing}". See the names with \`toolvouch scan\`.`);
+  if (missing !== undefined)
+    throw new UsageError(`No entry is called "${missing}". See the names with \`toolvouch scan\`.`);
   const jobs: Job[] = [];
   for (const entry of entries.filter(({ disabled }) => only ?? !disabled)) {
     const job = attempt(problems, entry.place, entry.name, (): Job => {
@@ -74,7 +88,11 @@ function jobsIn(files: string[], { name, only }: BulkOptions, home: Home): { job
       if (!found.route) throw new UsageError(found.doubts[0] ?? 'It has neither a command nor a URL.');
       return { ...targetOfEntry(entry, found.route, home), server: found.route.server, found };
     });
-    if (job && !jobs.some(({ server, target }) => server === job.server && isDeepStrictEqual(target, job.target))) jobs.push(job);
+    if (
+      job &&
+      !jobs.some(({ server, target }) => server === job.server && isDeepStrictEqual(target, job.target))
+    )
+      jobs.push(job);
   }
   return { jobs, problems };
 }
@@ -86,10 +104,16 @@ function announce({ server, target, found: { entry, route, loaders } }: Job): vo
   const read = variablesReadBy(route?.options ?? []).filter((name) => !route?.env[name]);
   const details: [string, string[]][] = [
     ['from', [pathOf(entry.place)]],
-    'url' in target ? ['sends the headers', Object.keys(target.headers ?? {})] : ['sets', Object.keys(target.env ?? {})],
-    ['is given your', [...new Set([...references.map((reference) => reference.replace(/:-.*/s, '}')), ...read])]],
+    'url' in target
+      ? ['sends the headers', Object.keys(target.headers ?? {})]
+      : ['sets', Object.keys(target.env ?? {})],
+    [
+      'is given your',
+      [...new Set([...references.map((reference) => reference.replace(/:-.*/s, '}')), ...read])],
+    ],
     ['! can load other code by', loaders],
   ];
   notify(`  ${server}: ${revealLine(launchText(entry, route))}`);
-  for (const [label, values] of details) if (values.length > 0) notify(revealLine(`      ${label} ${values.join(', ')}`));
+  for (const [label, values] of details)
+    if (values.length > 0) notify(revealLine(`      ${label} ${values.join(', ')}`));
 }

@@ -16,7 +16,9 @@ export function printPlans(plans: readonly Plan[]): void {
   for (const { config, changes } of plans.filter(changesFile)) {
     print(pathOf(config.place));
     for (const { entry, value } of changes) {
-      const keys = Object.keys({ ...entry.raw, ...value }).filter((key) => !isDeepStrictEqual(entry.raw[key], value[key]));
+      const keys = Object.keys({ ...entry.raw, ...value }).filter(
+        (key) => !isDeepStrictEqual(entry.raw[key], value[key]),
+      );
       const lines = (sign: string, side: JsonObject): string[] =>
         keys
           .filter((key) => key in side)
@@ -29,7 +31,12 @@ export function printPlans(plans: readonly Plan[]): void {
 }
 
 /** Returns whether any file was written. */
-export async function applyPlans(action: Action, plans: readonly Plan[], home: Home, yes: boolean | undefined): Promise<boolean> {
+export async function applyPlans(
+  action: Action,
+  plans: readonly Plan[],
+  home: Home,
+  yes: boolean | undefined,
+): Promise<boolean> {
   reportProblems(plans.flatMap(({ problems }) => problems));
   const changing = plans.filter(changesFile);
   if (changing.length === 0) {
@@ -40,9 +47,12 @@ export async function applyPlans(action: Action, plans: readonly Plan[], home: H
   const problems: Plan['problems'] = [];
   for (const { config, text, changes } of changing) {
     const { place } = config;
-    const backup = attempt(problems, place, undefined, () => new Backups(home, place.path).replace(action, config.text, text));
+    const backup = attempt(problems, place, undefined, () =>
+      new Backups(home, place.path).replace(action, config.text, text),
+    );
     const done = action === 'wrap' ? 'Wrapped' : 'Unwrapped';
-    if (backup) print(`${done} ${count(changes.length, 'server')} in ${pathOf(place)}. Backup: ${revealLine(backup)}`);
+    if (backup)
+      print(`${done} ${count(changes.length, 'server')} in ${pathOf(place)}. Backup: ${revealLine(backup)}`);
   }
   reportProblems(problems);
   return problems.length < changing.length;

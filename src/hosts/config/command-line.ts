@@ -11,7 +11,8 @@ export function splitCommand(command: string): string[] {
   let needsShell = /^\s*\w+=/.test(command);
   for (const [, double, single, bare, space, strayQuote] of command.matchAll(PIECE)) {
     needsShell ||= strayQuote !== undefined || /^[;|&<>`()]$/.test(bare ?? '');
-    if (space === undefined) words.push(`${inWord ? (words.pop() ?? '') : ''}${double ?? single ?? bare ?? ''}`);
+    if (space === undefined)
+      words.push(`${inWord ? (words.pop() ?? '') : ''}${double ?? single ?? bare ?? ''}`);
     inWord = space === undefined;
   }
   if (!needsShell) return words;

@@ -41,16 +41,26 @@ export function parseConfig(place: Place, text: string): Config {
   const { value, repeated } = formatOf(place).parse(withoutBom(text));
   if (!isObject(value)) throw new UsageError('It must hold one object. Check that it is a config file.');
   const sections = sectionsOf(place, value);
-  const paths = sections.flatMap((section) => Object.keys(objectAt(value, section)).map((name) => [...section, name]));
-  if (paths.length > MAX_ENTRIES) throw new UsageError(`It holds more than ${MAX_ENTRIES} servers. Split it.`);
+  const paths = sections.flatMap((section) =>
+    Object.keys(objectAt(value, section)).map((name) => [...section, name]),
+  );
+  if (paths.length > MAX_ENTRIES)
+    throw new UsageError(`It holds more than ${MAX_ENTRIES} servers. Split it.`);
   const twice = repeated.find((keys) =>
     sections.some((section) => section.every((key, depth) => depth >= keys.length || keys[depth] === key)),
   );
-  if (twice) throw new UsageError(`It has the key "${twice.join('.')}" twice, and hosts differ in which they use. Keep one.`);
+  if (twice)
+    throw new UsageError(
+      `It has the key "${twice.join('.')}" twice, and hosts differ in which they use. Keep one.`,
+    );
   const problems: Problem[] = [];
   const entries = paths.flatMap((path) => {
     const name = path.at(-1) ?? '';
-    return attempt(problems, place, name, () => readEntry(place, path, objectAt(value, path.slice(0, -1))[name])) ?? [];
+    return (
+      attempt(problems, place, name, () =>
+        readEntry(place, path, objectAt(value, path.slice(0, -1))[name]),
+      ) ?? []
+    );
   });
   return { place, text, entries, problems };
 }
@@ -65,15 +75,23 @@ export function withEntries({ place, text }: Config, replacements: readonly Repl
     Object.defineProperty(objectAt(expected, path.slice(0, -1)), path.at(-1) ?? '', { value });
   try {
     const edited = format.replace(body, replacements);
-    if (isDeepStrictEqual(format.parse(edited).value, expected)) return text.slice(0, text.length - body.length) + edited;
+    if (isDeepStrictEqual(format.parse(edited).value, expected))
+      return text.slice(0, text.length - body.length) + edited;
   } catch {
     // The library's message may quote the file.
   }
-  throw new UsageError('Its layout cannot be kept, so it was left alone. Edit it by hand, as docs/hosts.md shows.');
+  throw new UsageError(
+    'Its layout cannot be kept, so it was left alone. Edit it by hand, as docs/hosts.md shows.',
+  );
 }
 
 /** Notes bad input as a problem, so that the other files and entries are still served. */
-export function attempt<T>(problems: Problem[], place: Place, name: string | undefined, action: () => T): T | undefined {
+export function attempt<T>(
+  problems: Problem[],
+  place: Place,
+  name: string | undefined,
+  action: () => T,
+): T | undefined {
   try {
     return action();
   } catch (error) {
@@ -113,12 +131,15 @@ function sectionsOf({ host, path }: Place, root: JsonObject): string[][] {
   ];
   if (sections.length > 0) return sections;
   // A plugin's .mcp.json has its entries at the top.
-  const isEntry = (value: unknown): boolean => isObject(value) && ['command', ...URL_KEYS].some((key) => key in value);
+  const isEntry = (value: unknown): boolean =>
+    isObject(value) && ['command', ...URL_KEYS].some((key) => key in value);
   const isForServers = /mcp/i.test(basename(path));
   if (isForServers && Object.values(root).some(isEntry)) return [[]];
   const unknown = Object.keys(root).filter((key) => !['$schema', 'inputs', ...keys].includes(key));
   if (unknown.length === 0 || (host.id !== 'other' && !isForServers)) return [];
-  throw new UsageError(`It has no key "mcpServers", "servers" or "context_servers". Check that it is a config file.`);
+  throw new UsageError(
+    `It has no key "mcpServers", "servers" or "context_servers". Check that it is a config file.`,
+  );
 }
 
 function objectAt(root: JsonObject, path: readonly string[]): JsonObject {

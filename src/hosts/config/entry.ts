@@ -58,7 +58,9 @@ function checkSize(raw: JsonObject): void {
     return typeof value === 'bigint' ? String(value) : value;
   });
   if (text.length > MAX_ENTRY_LENGTH || fields > MAX_ENTRY_FIELDS)
-    throw new UsageError(`It has more than ${MAX_ENTRY_LENGTH} characters or ${MAX_ENTRY_FIELDS} keys. Move the long part to a file.`);
+    throw new UsageError(
+      `It has more than ${MAX_ENTRY_LENGTH} characters or ${MAX_ENTRY_FIELDS} keys. Move the long part to a file.`,
+    );
 }
 
 function wordsOf(raw: JsonObject): string[] {
@@ -94,5 +96,7 @@ function checkTransport({ raw, words, url, disabled, path }: Entry): void {
     throw new UsageError('It has neither a command nor a URL. Add one, or remove the entry.');
   }
   if (types.some((type) => LOCAL_TYPE.test(type) !== isLocal))
-    throw new UsageError(`Its type does not go with a ${isLocal ? 'command' : 'URL'}. Correct or remove the type.`);
+    throw new UsageError(
+      `Its type does not go with a ${isLocal ? 'command' : 'URL'}. Correct or remove the type.`,
+    );
 }

@@ -25,9 +25,14 @@ export function tableAt(object: JsonObject, key: string): Record<string, string>
 
 /** Some hosts match keys in any case, so `Command` or `ENV` may be in force though it looks unknown. */
 export function checkSpelling(object: JsonObject, known: readonly string[]): void {
-  const plain = (key: string): string => key.toUpperCase().toLowerCase().replace(/[-_\s]/g, '');
+  const plain = (key: string): string =>
+    key
+      .toUpperCase()
+      .toLowerCase()
+      .replace(/[-_\s]/g, '');
   for (const key of Object.keys(object).filter((found) => !known.includes(found))) {
     const meant = known.find((candidate) => plain(candidate) === plain(key));
-    if (meant) throw new UsageError(`The key "${key}" is read by some hosts and not by others. Spell it "${meant}".`);
+    if (meant)
+      throw new UsageError(`The key "${key}" is read by some hosts and not by others. Spell it "${meant}".`);
   }
 }

@@ -19,7 +19,8 @@ export function rewriteJson(text: string, value: Json): string {
 function rewriteArray(text: string, values: Json[]): string {
   const old = getNodeValue(treeOf(text)) as Json[];
   let shared = 0;
-  while (shared < Math.min(old.length, values.length) && old.at(-1 - shared) === values.at(-1 - shared)) shared++;
+  while (shared < Math.min(old.length, values.length) && old.at(-1 - shared) === values.at(-1 - shared))
+    shared++;
   const added = values.slice(0, values.length - shared).map(format);
   let result = insert(text, 0, added);
   for (let left = old.length - shared; left > 0; left--) result = remove(result, added.length);
@@ -64,7 +65,8 @@ function remove(text: string, index: number): string {
   if (next) return cut(member.offset, next.offset);
   const gap = text.slice(before ? endOf(before) : 1, member.offset);
   if (before && !gap.includes('/')) return cut(endOf(before), endOf(member));
-  const withoutComma = (part: string): string => part.replace(COMMENT_OR_COMMA, (found) => (found === ',' ? '' : found));
+  const withoutComma = (part: string): string =>
+    part.replace(COMMENT_OR_COMMA, (found) => (found === ',' ? '' : found));
   const rest = text.slice(endOf(member));
   return (
     text.slice(0, member.offset - gap.length) +
@@ -89,7 +91,9 @@ function commentsIn(text: string): string {
 function format(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(format).join(', ')}]`;
   if (!isObject(value)) return JSON.stringify(value);
-  const members = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}: ${format(child ?? null)}`);
+  const members = Object.entries(value).map(
+    ([key, child]) => `${JSON.stringify(key)}: ${format(child ?? null)}`,
+  );
   return members.length > 0 ? `{ ${members.join(', ')} }` : '{}';
 }
 

@@ -14,11 +14,19 @@ export const JSON_FORMAT: Format = {
       const { container, key } = open.at(-1) as (typeof open)[number];
       if (Array.isArray(container)) container.push(value);
       // Assignment would take `__proto__` for the prototype, and so hide a server of that name.
-      else Object.defineProperty(container, key, { value, enumerable: true, writable: true, configurable: true });
+      else
+        Object.defineProperty(container, key, {
+          value,
+          enumerable: true,
+          writable: true,
+          configurable: true,
+        });
     };
     const begin = (container: object): void => {
       if (open.length > MAX_CONFIG_DEPTH)
-        throw new UsageError(`It nests deeper than ${MAX_CONFIG_DEPTH} levels. Check that it is a config file.`);
+        throw new UsageError(
+          `It nests deeper than ${MAX_CONFIG_DEPTH} levels. Check that it is a config file.`,
+        );
       add(container);
       open.push({ container, key: '' });
     };
@@ -36,8 +44,12 @@ export const JSON_FORMAT: Format = {
           if (Object.hasOwn(current.container, key)) repeated.push(open.slice(1).map((level) => level.key));
         },
         onError(code, _offset, _length, line, column) {
-          const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&').toLowerCase();
-          throw new UsageError(`It is not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}. Correct it.`);
+          const cause = printParseErrorCode(code)
+            .replace(/\B[A-Z]/g, ' $&')
+            .toLowerCase();
+          throw new UsageError(
+            `It is not valid JSON: ${cause} at line ${line + 1}, column ${column + 1}. Correct it.`,
+          );
         },
       },
       { allowTrailingComma: true, allowEmptyContent: true },

@@ -5,7 +5,8 @@ import { UsageError } from '../../trust/errors.js';
 import { MAX_CONFIG_DEPTH } from '../limits.js';
 import type { Format } from './format.js';
 
-const STRING_OR_COMMENT = /"""(?:[^\\]|\\[^])*?"{3,5}|'''[^]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)/g;
+const STRING_OR_COMMENT =
+  /"""(?:[^\\]|\\[^])*?"{3,5}|'''[^]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)/g;
 
 export const TOML_FORMAT: Format = {
   parse(text) {
@@ -14,15 +15,23 @@ export const TOML_FORMAT: Format = {
       return { value: structuredClone(value), repeated: [] };
     } catch (error) {
       if (!(error instanceof TomlError)) throw error;
-      const cause = error.message.split('\n', 1).join().replace(/^Invalid TOML document: /, '');
-      throw new UsageError(`It is not valid TOML: ${cause} at line ${error.line}, column ${error.column}. Correct it.`);
+      const cause = error.message
+        .split('\n', 1)
+        .join()
+        .replace(/^Invalid TOML document: /, '');
+      throw new UsageError(
+        `It is not valid TOML: ${cause} at line ${error.line}, column ${error.column}. Correct it.`,
+      );
     }
   },
 
   replace(text, replacements) {
     const document = parseForPatch(text) as JsonObject;
     for (const { path, value } of replacements)
-      assign(path.reduce((table, key) => table[key] as JsonObject, document), value);
+      assign(
+        path.reduce((table, key) => table[key] as JsonObject, document),
+        value,
+      );
     return withCommentsOf(text, patch(text, document, { trailingComma: false, bracketSpacing: false }));
   },
 };

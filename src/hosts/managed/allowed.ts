@@ -40,8 +40,9 @@ export function allowedFor(host: Host, findings: readonly Finding[], choices: Wr
     const masked = maskWords(args, entry);
     const words = args.map((text, index): Word => {
       if (masked[index] !== text) return { text, varies: 'secret' };
-      const isPersonal = index >= args.length - route.words.length && text.includes(choices.machine.home + sep);
- return isPersonal ? { text, varies: 'path' } : { text };
+      const isPersonal =
+        index >= args.length - route.words.length && text.includes(choices.machine.home + sep);
+      return isPersonal ? { text, varies: 'path' } : { text };
     });
     return [{ entry, route, launchers, words }];
   });

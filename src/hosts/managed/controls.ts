@@ -31,7 +31,8 @@ export const CONTROLS: readonly Control[] = [
   {
     host: 'vscode',
     file: 'managed-settings.json',
-    destination: '/etc/github-copilot, /Library/Application Support/GitHubCopilot or C:\\Program Files\\GitHubCopilot',
+    destination:
+      '/etc/github-copilot, /Library/Application Support/GitHubCopilot or C:\\Program Files\\GitHubCopilot',
     write: (allowed, leaveOut) => json({ allowedMcpServers: serverCommands(allowed, leaveOut) }),
   },
   {
@@ -59,7 +60,10 @@ export const CONTROLS: readonly Control[] = [
         return { command, args, env: sharedEnvironment(one) };
       });
       const names = Object.keys(mcpServers);
-      return json({ mcp: names.length > 0 ? { allowed: names } : { allowed: ['none'], excluded: ['none'] }, mcpServers });
+      return json({
+        mcp: names.length > 0 ? { allowed: names } : { allowed: ['none'], excluded: ['none'] },
+        mcpServers,
+      });
     },
   },
   {
@@ -69,7 +73,10 @@ export const CONTROLS: readonly Control[] = [
     write(allowed) {
       const lines = allowed.flatMap(({ launchers, words }) =>
         launchers.map((launcher) =>
-          [...launcher, ...words.map(({ text, varies }) => (varies ? '*' : text.replace(/[\r\n]+/g, '*')))].join(' '),
+          [
+            ...launcher,
+            ...words.map(({ text, varies }) => (varies ? '*' : text.replace(/[\r\n]+/g, '*'))),
+          ].join(' '),
         ),
       );
       return lines.length > 0 ? `${[...new Set(lines)].join('\n')}\n` : undefined;
@@ -78,10 +85,13 @@ export const CONTROLS: readonly Control[] = [
   {
     host: 'windsurf',
     file: 'allowlist.json',
-    destination: "the team settings' MCP allowlist, each name as a Server ID and its value as the Server Config",
+    destination:
+      "the team settings' MCP allowlist, each name as a Server ID and its value as the Server Config",
     write(allowed, leaveOut) {
       const servers = byName(allowed, leaveOut, (one) => {
-        const [command, ...args] = commandOf(one).map(({ text, varies }) => (varies ? '.+' : escapePattern(text)));
+        const [command, ...args] = commandOf(one).map(({ text, varies }) =>
+          varies ? '.+' : escapePattern(text),
+        );
         return { command, args };
       });
       return allowed.length > 0 ? json(servers) : undefined;
@@ -97,25 +107,38 @@ function serverCommands(allowed: Allowed[], leaveOut: LeaveOut): object[] {
   const commands = exact(allowed, leaveOut).flatMap(({ launchers, words }) =>
     launchers.map((launcher) => [...launcher, ...words.map(({ text }) => text)]),
   );
-  return [...new Map(commands.map((command) => [JSON.stringify(command), { serverCommand: command }])).values()];
+  return [
+    ...new Map(commands.map((command) => [JSON.stringify(command), { serverCommand: command }])).values(),
+  ];
 }
 
 function exact(allowed: Allowed[], leaveOut: LeaveOut): Allowed[] {
   return allowed.filter(({ entry, words }) => {
     const holdsSecret = words.some(({ varies }) => varies === 'secret');
-    if (holdsSecret) leaveOut(entry, 'It has a secret in its arguments, which an exact match would publish. Move that to "env".');
+    if (holdsSecret)
+      leaveOut(
+        entry,
+        'It has a secret in its arguments, which an exact match would publish. Move that to "env".',
+      );
     return !holdsSecret;
   });
 }
 
 /** For hosts that allow one command under each name. */
-function byName(allowed: Allowed[], leaveOut: LeaveOut, valueOf: (one: Allowed) => object): Record<string, object> {
+function byName(
+  allowed: Allowed[],
+  leaveOut: LeaveOut,
+  valueOf: (one: Allowed) => object,
+): Record<string, object> {
   const chosen = new Map<string, Allowed>();
   for (const one of allowed) {
     const first = chosen.get(one.entry.name);
     if (!first) chosen.set(one.entry.name, one);
     else if (!isDeepStrictEqual(first.words, one.words))
-      leaveOut(one.entry, 'Another entry of that name has other arguments, and the host allows one. Rename it.');
+      leaveOut(
+        one.entry,
+        'Another entry of that name has other arguments, and the host allows one. Rename it.',
+      );
   }
   return Object.fromEntries([...chosen].map(([name, one]) => [name, valueOf(one)]));
 }
@@ -128,8 +151,10 @@ function sharedEnvironment({ entry, route }: Allowed): Record<string, string> {
       .filter(([name]) => !unsafe.includes(name) && /^\w+$/.test(name))
       .map(([name, value]) => {
         const reference = /^\$(?:\{(?:env:)?(\w+)\}|(\w+))$/.exec(value);
-        if (reference && hasVariables(value, entry.place.host)) return [name, `\${${reference[1] ?? reference[2] ?? ''}}`];
-        const isPlain = /^(?:true|false|\d{1,5}|[a-z-]{1,11})$/.test(value) && findSecrets(value, '', []).length === 0;
+        if (reference && hasVariables(value, entry.place.host))
+          return [name, `\${${reference[1] ?? reference[2] ?? ''}}`];
+        const isPlain =
+          /^(?:true|false|\d{1,5}|[a-z-]{1,11})$/.test(value) && findSecrets(value, '', []).length === 0;
         return [name, isPlain && !isSecretName(name) && !name.startsWith('MCP_') ? value : `\${${name}}`];
       }),
   );

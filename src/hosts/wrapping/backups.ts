@@ -26,7 +26,11 @@ export class Backups {
   before(text: string): string | undefined {
     const seen = new Set<string>();
     let earliest: string | undefined;
-    for (let file = this.#fileFor('wrap', text); existsSync(file) && !seen.has(file); file = this.#fileFor('wrap', earliest)) {
+    for (
+      let file = this.#fileFor('wrap', text);
+      existsSync(file) && !seen.has(file);
+      file = this.#fileFor('wrap', earliest)
+    ) {
       seen.add(file);
       earliest = readWithBom(file);
     }
@@ -46,11 +50,15 @@ export class Backups {
       accessSync(this.path, constants.W_OK);
       writePrivateFile(backup, before);
       if (readWithBom(this.path) !== before)
-        throw new UsageError('It changed in the meantime, so it was left alone. Close its host, and try again.');
+        throw new UsageError(
+          'It changed in the meantime, so it was left alone. Close its host, and try again.',
+        );
       replaceFile(this.path, after);
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      throw new UsageError(`It was left alone: ${messageOf(error)}. Check the permissions and the free space.`);
+      throw new UsageError(
+        `It was left alone: ${messageOf(error)}. Check the permissions and the free space.`,
+      );
     }
     for (const old of this.#files(action).slice(BACKUPS_KEPT)) rmSync(old, { force: true });
     return backup;

@@ -16,7 +16,8 @@ export interface Invocation {
 export type Names = ReadonlyMap<string, string>;
 
 const URL_FLAG = /^--url(?:-env)?$/;
-const FLAG = /^--(?:url(?:-env)?|header(?:-env)?|bearer-env|oauth-(?:client-id|client-secret-env|scope|port))$/;
+const FLAG =
+  /^--(?:url(?:-env)?|header(?:-env)?|bearer-env|oauth-(?:client-id|client-secret-env|scope|port))$/;
 
 /** The same on every machine, because allowlists match a wrapped command exactly. */
 export function serverNameOf(entryName: string, names: Names): string {

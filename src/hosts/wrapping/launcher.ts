@@ -15,15 +15,21 @@ export function launcherLength(words: readonly string[]): number | undefined {
   const [first = '', ...rest] = withoutCmd(words.slice(0, length));
   const last = rest.at(-1) ?? first;
   if (/^npx(?:\.cmd)?$/i.test(win32.basename(first)))
-    return rest.slice(0, -1).every((word) => /^(?:-y|--yes)$/.test(word)) && PACKAGE.test(last.replace(/@.*/s, ''))
+    return rest.slice(0, -1).every((word) => /^(?:-y|--yes)$/.test(word)) &&
+      PACKAGE.test(last.replace(/@.*/s, ''))
       ? length
       : undefined;
-  const isDirect = rest.length === 0 || (rest.length === 1 && /^node(?:js|\.exe)?$/i.test(win32.basename(first)));
+  const isDirect =
+    rest.length === 0 || (rest.length === 1 && /^node(?:js|\.exe)?$/i.test(win32.basename(first)));
   return isDirect && PROGRAM.test(win32.basename(last)) ? length : undefined;
 }
 
 /** Why a launcher may start something else. A project's file comes from other people, so it may name no path. */
-export function launcherDoubt(launcher: readonly string[], place: Place, machine: Machine): string | undefined {
+export function launcherDoubt(
+  launcher: readonly string[],
+  place: Place,
+  machine: Machine,
+): string | undefined {
   const words = withoutCmd(launcher);
   const [first = '', last = first] = [words[0], words.at(-1)];
   const paths = words.filter((word) => /[\\/$]/.test(word) || word.endsWith('.js'));
@@ -32,7 +38,9 @@ export function launcherDoubt(launcher: readonly string[], place: Place, machine
   if (!paths.every((path) => isAbsolute(path) && existsSync(path)))
     return 'It starts the proxy by a path that is relative or no longer exists.';
   if (/^npx/i.test(win32.basename(first)))
-    return /^[\w-]+@\d+\.\d+\.\d+$/.test(last) ? undefined : 'It starts the proxy by `npx` with no exact version.';
+    return /^[\w-]+@\d+\.\d+\.\d+$/.test(last)
+      ? undefined
+      : 'It starts the proxy by `npx` with no exact version.';
   if (words.length === 1 && paths.length === 0) return undefined;
   const isKnown = paths.includes(last) && (last === findOnPath('toolvouch', machine) || isInstalled(last));
   return isKnown ? undefined : 'It starts the proxy by a path that is not an installation of toolvouch.';
@@ -47,7 +55,9 @@ export function isSearched(launcher: readonly string[]): boolean {
 export function launcherFor(place: Place, setsPath: boolean, machine: Machine): string[] {
   if (place.project !== undefined) return PORTABLE;
   const isFound = machine.platform !== 'win32' && findOnPath('toolvouch', machine) !== undefined;
-  return place.host.terminal && isFound && !setsPath ? PORTABLE : [nodePath(machine), realpathSync(process.argv[1] ?? '')];
+  return place.host.terminal && isFound && !setsPath
+    ? PORTABLE
+    : [nodePath(machine), realpathSync(process.argv[1] ?? '')];
 }
 
 /** Leaves out the folders that a package manager adds for one command or one shell. */
@@ -55,14 +65,18 @@ export function findOnPath(program: string, { environment, platform }: Machine):
   return (environment.PATH ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && !/node_modules[\\/]\.bin|fnm_multishells/.test(folder))
-    .flatMap((folder) => (platform === 'win32' ? ['.exe', '.cmd'] : ['']).map((end) => join(folder, program + end)))
+    .flatMap((folder) =>
+      (platform === 'win32' ? ['.exe', '.cmd'] : ['']).map((end) => join(folder, program + end)),
+    )
     .find((path) => existsSync(path));
 }
 
 /** The link on PATH outlives an upgrade, which the file behind it may not. */
 function nodePath(machine: Machine): string {
   const link = findOnPath('node', machine);
-  return link !== undefined && realpathSync(link) === realpathSync(process.execPath) ? link : process.execPath;
+  return link !== undefined && realpathSync(link) === realpathSync(process.execPath)
+    ? link
+    : process.execPath;
 }
 
 function isInstalled(script: string): boolean {

@@ -21,8 +21,11 @@ export function rebuildRemote({ raw, env, place: { host } }: Entry, { options }:
     used.push(variable);
     const value = env[variable];
     if (value !== undefined) return value;
-    if (host.variables) return ['cursor', 'vscode', 'windsurf'].includes(host.id) ? `\${env:${variable}}` : `\${${variable}}`;
-    throw new UsageError(`${host.title} cannot take ${variable} from the environment. Set it in "env", and try again.`);
+    if (host.variables)
+      return ['cursor', 'vscode', 'windsurf'].includes(host.id) ? `\${env:${variable}}` : `\${${variable}}`;
+    throw new UsageError(
+      `${host.title} cannot take ${variable} from the environment. Set it in "env", and try again.`,
+    );
   };
 
   const url = optionValue(options, '--url') ?? valueOf(optionValue(options, '--url-env') ?? '');
@@ -51,7 +54,10 @@ export function rebuildRemote({ raw, env, place: { host } }: Entry, { options }:
   };
 
   const isSse = /\/sse\/?(?:\?|$)/.test(url);
-  const urlKeys: Partial<Record<HostId, string>> = { windsurf: 'serverUrl', gemini: isSse || 'type' in raw ? 'url' : 'httpUrl' };
+  const urlKeys: Partial<Record<HostId, string>> = {
+    windsurf: 'serverUrl',
+    gemini: isSse || 'type' in raw ? 'url' : 'httpUrl',
+  };
   const tables = {
     [isCodex ? 'http_headers' : 'headers']: headers,
     env_http_headers: passedHeaders,

@@ -9,9 +9,22 @@ import type { Option } from './invocation.js';
 const HEADER_KEYS = ['headers', 'http_headers'];
 const OAUTH_KEYS = ['oauth', 'auth'];
 /** The keys that a host refuses or ignores beside a command. */
-export const REMOTE_KEYS = [...URL_KEYS, ...HEADER_KEYS, ...OAUTH_KEYS, 'env_http_headers', 'bearer_token_env_var', 'scopes'];
+export const REMOTE_KEYS = [
+  ...URL_KEYS,
+  ...HEADER_KEYS,
+  ...OAUTH_KEYS,
+  'env_http_headers',
+  'bearer_token_env_var',
+  'scopes',
+];
 /** Ways to sign in that only the host has. */
-const HOST_ONLY_KEYS = ['headersHelper', 'http_headers_helper', 'authProviderType', 'oauth_resource', 'bearer_token'];
+const HOST_ONLY_KEYS = [
+  'headersHelper',
+  'http_headers_helper',
+  'authProviderType',
+  'oauth_resource',
+  'bearer_token',
+];
 const HTTP_TYPE = /^(?:https?|sse|remote|streamable[-_]?http)$/i;
 
 export interface RemoteSettings {
@@ -26,7 +39,9 @@ export function remoteSettings({ raw, env }: Entry, url: string): RemoteSettings
   const hostOnly = HOST_ONLY_KEYS.find((key) => key in raw);
   if (hostOnly) throw unsupported(hostOnly);
   if (!TYPE_KEYS.every((key) => HTTP_TYPE.test(textAt(raw, key) ?? 'http')) || /^wss?:/i.test(url))
-    throw new UsageError('The proxy speaks Streamable HTTP and SSE, and this entry is neither. Use one of those.');
+    throw new UsageError(
+      'The proxy speaks Streamable HTTP and SSE, and this entry is neither. Use one of those.',
+    );
 
   const settings: RemoteSettings = { options: [], env: {}, passed: [] };
   const hide = (wanted: string, value: string): string => {
@@ -51,15 +66,24 @@ export function remoteSettings({ raw, env }: Entry, url: string): RemoteSettings
     settings.options.push(['--header-env', `${name}=${pass(variable)}`]);
   const bearer = textAt(raw, 'bearer_token_env_var');
   if (bearer !== undefined) settings.options.push(['--bearer-env', pass(bearer)]);
-  if (!settings.passed.every((variable) => /^[A-Z_][A-Z\d_]*$/i.test(variable) && findSecrets(variable, '', []).length === 0))
-    throw new UsageError('It has a value where the name of a variable belongs. Put the value in a variable, and name that.');
+  if (
+    !settings.passed.every(
+      (variable) => /^[A-Z_][A-Z\d_]*$/i.test(variable) && findSecrets(variable, '', []).length === 0,
+    )
+  )
+    throw new UsageError(
+      'It has a value where the name of a variable belongs. Put the value in a variable, and name that.',
+    );
 
   for (const [key, value] of oauthFields(raw)) {
-    const text = Array.isArray(value) ? listAt({ [key]: value }, key).join(' ') : tableAt({ oauth: { [key]: value } }, 'oauth')[key];
+    const text = Array.isArray(value)
+      ? listAt({ [key]: value }, key).join(' ')
+      : tableAt({ oauth: { [key]: value } }, 'oauth')[key];
     const field = key.toLowerCase().replaceAll('_', '');
     if (text === undefined || (field === 'enabled' && value === true)) continue;
     if (field === 'clientid') settings.options.push(['--oauth-client-id', text]);
-    else if (field === 'clientsecret') settings.options.push(['--oauth-client-secret-env', hide('MCP_CLIENT_SECRET', text)]);
+    else if (field === 'clientsecret')
+      settings.options.push(['--oauth-client-secret-env', hide('MCP_CLIENT_SECRET', text)]);
     else if (field === 'scopes') settings.options.push(['--oauth-scope', text]);
     else if (field === 'callbackport') settings.options.push(['--oauth-port', text]);
     else throw unsupported(key);
@@ -77,5 +101,7 @@ function oauthFields(raw: JsonObject): [string, Json | undefined][] {
 }
 
 function unsupported(key: string): UsageError {
-  return new UsageError(`The proxy has nothing like "${key}", so the server would stop working. Use a header or plain OAuth instead.`);
+  return new UsageError(
+    `The proxy has nothing like "${key}", so the server would stop working. Use a header or plain OAuth instead.`,
+  );
 }

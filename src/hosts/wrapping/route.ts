@@ -18,13 +18,22 @@ export function wrappedRoute({ words, env }: Entry): Route | undefined {
   if (length === undefined) return undefined;
   const invocation = parseInvocation(words.slice(length + 1));
   if (invocation) return { ...invocation, launcher: words.slice(0, length), env, passed: [] };
-  throw new UsageError('Its arguments are not `proxy SERVER --url URL` or `proxy SERVER -- COMMAND`. Correct them.');
+  throw new UsageError(
+    'Its arguments are not `proxy SERVER --url URL` or `proxy SERVER -- COMMAND`. Correct them.',
+  );
 }
 
 /** Undefined for a server whose command is not in the file. */
 export function routeOf(entry: Entry, names: Names): Route | undefined {
   const { name, words, url, env } = entry;
-  const plain = { server: serverNameOf(name, names), launcher: undefined, options: [], words, env, passed: [] };
+  const plain = {
+    server: serverNameOf(name, names),
+    launcher: undefined,
+    options: [],
+    words,
+    env,
+    passed: [],
+  };
   if (url === undefined) return words.length > 0 ? (wrappedRoute(entry) ?? plain) : undefined;
   const remote = remoteSettings(entry, url);
   return { ...plain, ...remote, env: { ...env, ...remote.env } };

@@ -4,11 +4,14 @@ import type { Entry } from '../config/entry.js';
 
 export function withWords({ raw, path }: Entry, words: readonly string[]): JsonObject {
   const [first = '', ...args] = words;
-  if (isObject(raw.command)) return { ...without(raw, 'args'), command: { ...raw.command, path: first, args } };
+  if (isObject(raw.command))
+    return { ...without(raw, 'args'), command: { ...raw.command, path: first, args } };
   if (Array.isArray(raw.command)) return { ...raw, command: [...words], ...('args' in raw && { args: [] }) };
   // Zed requires the key.
   if (args.length === 0 && path[0] !== 'context_servers') return { ...without(raw, 'args'), command: first };
-  return 'args' in raw ? { ...raw, command: first, args } : inPlaceOf(raw, ['command'], { command: first, args });
+  return 'args' in raw
+    ? { ...raw, command: first, args }
+    : inPlaceOf(raw, ['command'], { command: first, args });
 }
 
 /** `fields` stand where the first of `keys` stood. A field that is already there keeps its place. */

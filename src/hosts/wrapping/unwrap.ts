@@ -14,7 +14,9 @@ import { planChanges, wrapped, type Plan } from './wrap.js';
  */
 export function planUnwrap(config: Config, backups: Backups): Plan {
   const { place } = config;
-  const earlier = backups.all().flatMap((text) => attempt([], place, undefined, () => parseConfig(place, text)) ?? []);
+  const earlier = backups
+    .all()
+    .flatMap((text) => attempt([], place, undefined, () => parseConfig(place, text)) ?? []);
   const originals = earlier.flatMap(({ entries }) => entries);
   const restored = backups.before(config.text);
   const start = restored === undefined ? config : parseConfig(place, restored);
@@ -27,7 +29,9 @@ export function planUnwrap(config: Config, backups: Backups): Plan {
     return remembered ?? (restored === undefined ? rebuilt(entry, route) : entry.raw);
   });
   if (plan.text === config.text) return plan;
-  const after = new Map(parseConfig(place, plan.text).entries.map(({ path, raw }) => [JSON.stringify(path), raw]));
+  const after = new Map(
+    parseConfig(place, plan.text).entries.map(({ path, raw }) => [JSON.stringify(path), raw]),
+  );
   const changes = config.entries
     .map((entry) => ({ entry, value: after.get(JSON.stringify(entry.path)) ?? entry.raw }))
     .filter(({ entry, value }) => !isDeepStrictEqual(entry.raw, value));
@@ -43,7 +47,9 @@ function reverted(entry: Entry, { server, launcher = [] }: Route, original: Entr
     (key) => !isDeepStrictEqual(original.raw[key], written[key]),
   );
   if (!changed.every((key) => isDeepStrictEqual(entry.raw[key], written[key]))) return undefined;
-  const removedSince = Object.keys(original.raw).filter((key) => !changed.includes(key) && !(key in entry.raw));
+  const removedSince = Object.keys(original.raw).filter(
+    (key) => !changed.includes(key) && !(key in entry.raw),
+  );
   return { ...without(original.raw, ...removedSince), ...without(entry.raw, ...changed) };
 }
 

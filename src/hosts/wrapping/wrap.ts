@@ -48,10 +48,18 @@ export function planChanges(config: Config, valueOf: (entry: Entry) => JsonObjec
 }
 
 /** A launcher that is sound stays. One that is not, such as a path that an upgrade removed, is replaced. */
-export function launcherOf({ place, env }: Entry, { launcher }: Route, { command, machine }: WrapChoices): string[] {
+export function launcherOf(
+  { place, env }: Entry,
+  { launcher }: Route,
+  { command, machine }: WrapChoices,
+): string[] {
   if (command !== undefined && place.project === undefined) return [command];
   if (launcher && launcherDoubt(launcher, place, machine) === undefined) return launcher;
-  return launcherFor(place, Object.keys(env).some((name) => /^PATH$/i.test(name)), machine);
+  return launcherFor(
+    place,
+    Object.keys(env).some((name) => /^PATH$/i.test(name)),
+    machine,
+  );
 }
 
 export function wrapped(entry: Entry, route: Route, launcher: readonly string[]): JsonObject {
