@@ -41,13 +41,19 @@ export function editorFiles({ words, url, project }) {
       numStartups: 3,
       mcpServers: { local: { type: 'stdio', command, args, env: {} } },
       projects: {
-        [project]: { mcpServers: { remote: { type: 'http', url, headers: { Authorization: `Bearer ${SECRET}` } } } },
+        [project]: {
+          mcpServers: { remote: { type: 'http', url, headers: { Authorization: `Bearer ${SECRET}` } } },
+        },
       },
     }),
     'project/.mcp.json': JSON.stringify({
       mcpServers: {
         local: { command: words },
-        remote: { type: 'streamable_http', url: `\${REMOTE_URL:-${url}}`, headers: { Authorization: 'Bearer ${API_TOKEN}' } },
+        remote: {
+          type: 'streamable_http',
+          url: `\${REMOTE_URL:-${url}}`,
+          headers: { Authorization: 'Bearer ${API_TOKEN}' },
+        },
       },
     }),
     '.cursor/mcp.json': plain({
@@ -73,7 +79,9 @@ export function editorFiles({ words, url, project }) {
 }`,
     [`${APPLICATIONS}/Code/User/profiles/4a1f/mcp.json`]: plain({ servers: { local: { command, args } } }),
     '.codeium/windsurf/mcp_config.json': plain({
-      mcpServers: { remote: { serverUrl: url, headers: { Authorization: `Bearer ${SECRET}` }, disabledTools: [] } },
+      mcpServers: {
+        remote: { serverUrl: url, headers: { Authorization: `Bearer ${SECRET}` }, disabledTools: [] },
+      },
     }),
     '.config/devin/mcp_config.json': plain({ mcpServers: { local: { command, args } } }),
     '.codex/config.toml': `model = 'large' # the default
@@ -114,18 +122,29 @@ X-Region = "north"
 export function launchesIn(path, { project, bin, variables }) {
   const text = readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
   const root = path.endsWith('.toml') ? parseToml(text) : parseJson(text, [], { allowTrailingComma: true });
-  const sections = [root.mcpServers, root.servers, root.context_servers, root.mcp_servers, root.projects?.[project].mcpServers];
+  const sections = [
+    root.mcpServers,
+    root.servers,
+    root.context_servers,
+    root.mcp_servers,
+    root.projects?.[project].mcpServers,
+  ];
   const known = { ...variables, workspaceFolder: project };
   const expands = !/claude_desktop|zed|codex/.test(path);
   const expand = (value) =>
     expands
-      ? value.replace(/\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}|\$(\w+)/g, (_, name, fallback, bare) => known[name ?? bare] ?? fallback)
+      ? value.replace(
+          /\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}|\$(\w+)/g,
+          (_, name, fallback, bare) => known[name ?? bare] ?? fallback,
+        )
       : value;
   // A desktop editor that was started from the Dock has no shell's PATH.
   const hasPath = /\.claude\.json|codex|gemini|\/project\//.test(path);
   return sections.flatMap((section) =>
     Object.entries(section ?? {}).map(([name, entry]) => {
-      const start = entry.command.path ? [entry.command.path, ...entry.command.args] : [entry.command, entry.args ?? []].flat();
+      const start = entry.command.path
+        ? [entry.command.path, ...entry.command.args]
+        : [entry.command, entry.args ?? []].flat();
       const [command, ...args] = start.map(expand);
       const own = Object.entries(entry.env ?? {}).map(([key, value]) => [key, expand(value)]);
       const passed = (entry.env_vars ?? []).map((key) => [key, variables[key]]);

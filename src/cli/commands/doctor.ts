@@ -22,22 +22,29 @@ import { addTarget, targetOf, type TargetOptions } from '../target.js';
 export default function define(command: Command): void {
   addTarget(command, '[SERVER [--url URL | -- COMMAND [ARG…]]] [options]', '[server]')
     .option('--json', 'print JSON')
-    .action(async (server: string | undefined, words: string[], options: TargetOptions & { json?: boolean }) => {
-      const home = new Home();
-      const hasTarget = words.length > 0 || (options.url ?? options.urlEnv) !== undefined;
-      if (server !== undefined || hasTarget) checkServerName(server ?? '');
-      const given = hasTarget ? { target: targetOf(words, options, home), secrets: [] } : undefined;
-      const checks: Check[] = [];
-      for await (const found of examine(home, server, given)) {
-        checks.push(found);
-        if (!options.json) print(`${found.result.padEnd(8)} ${found.subject.padEnd(11)} ${revealLine(found.message)}`);
-      }
-      if (options.json) printJson(checks);
-      if (checks.some(({ result }) => result === 'problem')) process.exitCode = EXIT.refused;
-    });
+    .action(
+      async (server: string | undefined, words: string[], options: TargetOptions & { json?: boolean }) => {
+        const home = new Home();
+        const hasTarget = words.length > 0 || (options.url ?? options.urlEnv) !== undefined;
+        if (server !== undefined || hasTarget) checkServerName(server ?? '');
+        const given = hasTarget ? { target: targetOf(words, options, home), secrets: [] } : undefined;
+        const checks: Check[] = [];
+        for await (const found of examine(home, server, given)) {
+          checks.push(found);
+          if (!options.json)
+            print(`${found.result.padEnd(8)} ${found.subject.padEnd(11)} ${revealLine(found.message)}`);
+        }
+        if (options.json) printJson(checks);
+        if (checks.some(({ result }) => result === 'problem')) process.exitCode = EXIT.refused;
+      },
+    );
 }
 
-async function* examine(home: Home, server: string | undefined, given: EntryTarget | undefined): AsyncGenerator<Check> {
+async function* examine(
+  home: Home,
+  server: string | undefined,
+  given: EntryTarget | undefined,
+): AsyncGenerator<Check> {
   let isSetUp = true;
   for await (const found of checkSetUp(home)) {
     isSetUp &&= !(found.subject === 'trust file' && found.result === 'problem');
@@ -45,19 +52,31 @@ async function* examine(home: Home, server: string | undefined, given: EntryTarg
   }
   const machine = thisMachine();
   const all = await scan(given ? [] : readConfigs([]), new Map(), home, machine);
-  const findings = all.findings.filter(({ entry, route }) => server === undefined || [entry.name, route?.server].includes(server));
-  const problems = all.problems.filter(({ name }) => server === undefined || name === undefined || name === server);
+  const findings = all.findings.filter(
+    ({ entry, route }) => server === undefined || [entry.name, route?.server].includes(server),
+  );
+  const problems = all.problems.filter(
+    ({ name }) => server === undefined || name === undefined || name === server,
+  );
   yield* checkConfigs({ ...all, findings, problems }, machine);
   if (server === undefined) {
-    if (isSetUp && all.failure) yield check('status', 'problem', `${all.failure.message} (${all.failure.code})`);
+    if (isSetUp && all.failure)
+      yield check('status', 'problem', `${all.failure.message} (${all.failure.code})`);
   } else if (isSetUp) {
     // People know a server by its entry's name.
-    const name = findings.find(({ route }) => route?.server === server) ? server : (findings[0]?.route?.server ?? server);
+    const name = findings.find(({ route }) => route?.server === server)
+      ? server
+      : (findings[0]?.route?.server ?? server);
     yield* examineServer(name, home, given, findings);
   }
 }
 
-async function* examineServer(server: string, home: Home, given: EntryTarget | undefined, findings: Finding[]): AsyncGenerator<Check> {
+async function* examineServer(
+  server: string,
+  home: Home,
+  given: EntryTarget | undefined,
+  findings: Finding[],
+): AsyncGenerator<Check> {
   const source = openStanding({ server, home });
   try {
     const standing = await source.load();

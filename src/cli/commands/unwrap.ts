@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
+import type { Entry } from '../../hosts/config/entry.js';
 import { Backups } from '../../hosts/wrapping/backups.js';
+import { launcherLength } from '../../hosts/wrapping/launcher.js';
 import { planUnwrap } from '../../hosts/wrapping/unwrap.js';
 import { addFiles, readConfigs } from '../hosts/configs.js';
 import { applyPlans, printPlans } from '../hosts/rewriting.js';
@@ -15,6 +17,12 @@ export default function define(command: Command): void {
         planUnwrap(config, new Backups(home, config.place.path)),
       );
       printPlans(plans);
-      if (await applyPlans('unwrap', plans, home, yes)) print('Restart your editors.');
+      if (!(await applyPlans('unwrap', plans, home, yes))) return;
+      print('Restart your editors.');
+      const isWrapped = ({ words }: Entry): boolean => launcherLength(words) !== undefined;
+      if (readConfigs(files).some(({ entries }) => entries.some(isWrapped)))
+        print(
+          'Some entries were wrapped before `toolvouch wrap` ran, and still are. Run `toolvouch unwrap` again for those.',
+        );
     });
 }

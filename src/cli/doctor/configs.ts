@@ -23,7 +23,9 @@ function faultsOf({ entry, route, doubts, approval }: Finding, machine: Machine)
     faults.push(about('problem', 'It needs `toolvouch` on PATH, and there is none. Install it globally.'));
   if (!['approved', 'unchecked'].includes(approval.state)) {
     const cause = approval.note ?? `It is ${approval.state}.`;
-    faults.push(about(approval.observing ? 'warning' : 'problem', `${cause} See \`toolvouch doctor ${route.server}\`.`));
+    faults.push(
+      about(approval.observing ? 'warning' : 'problem', `${cause} See \`toolvouch doctor ${route.server}\`.`),
+    );
   }
   return faults;
 }

@@ -43,19 +43,32 @@ function* checkFiles({ tokenFile, cacheFolder, folder }: Home): Generator<Check>
   try {
     if (existing) accessSync(existing, constants.W_OK);
   } catch {
-    yield check('cache', 'warning', `${cacheFolder} cannot be written, so no guard starts while the registry is away. Check its owner.`);
+    yield check(
+      'cache',
+      'warning',
+      `${cacheFolder} cannot be written, so no guard starts while the registry is away. Check its owner.`,
+    );
   }
 }
 
 async function checkRegistry(url: URL): Promise<[Check, Check?]> {
   try {
     const ready = new URL(`${url.href.replace(/\/*$/, '')}/readyz`);
-    const response = await request(ready, { method: 'GET', headers: {}, signal: AbortSignal.timeout(FETCH_TIMEOUT_MS), followRedirects: false });
+    const response = await request(ready, {
+      method: 'GET',
+      headers: {},
+      signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
+      followRedirects: false,
+    });
     response.destroy();
     const registry =
       response.statusCode === 200
         ? check('registry', 'ok', `${url.href} is ready.`)
-        : check('registry', 'problem', `${ready.href} answers HTTP ${response.statusCode}. Check the URL in the trust file, or tell the registry's admin.`);
+        : check(
+            'registry',
+            'problem',
+            `${ready.href} answers HTTP ${response.statusCode}. Check the URL in the trust file, or tell the registry's admin.`,
+          );
     return [registry, checkClock(Date.now() - Date.parse(response.headers.date ?? ''))];
   } catch (error) {
     return [check('registry', 'problem', `${messageOf(error)} Guards work on until their statuses expire.`)];
@@ -78,14 +91,20 @@ async function checkToken(home: Home, url: URL | undefined): Promise<Check> {
   try {
     const token = home.token();
     if (!url) return check('token', 'unknown', 'There is one, but the registry could not be asked about it.');
-    const { name, role, expiresAt } = await new RegistryClient({ url: url.href, token }).me({ timeoutMs: FETCH_TIMEOUT_MS });
+    const { name, role, expiresAt } = await new RegistryClient({ url: url.href, token }).me({
+      timeoutMs: FETCH_TIMEOUT_MS,
+    });
     const about = `${name} (${role})${expiresAt ? `, valid until ${expiresAt}` : ''}.`;
     const endsSoon = expiresAt && Date.parse(expiresAt) - Date.now() < EXPIRY_WARNING_MS;
     return endsSoon ? check('token', 'warning', `${about} ${renew}`) : check('token', 'ok', about);
   } catch (error) {
     const source = process.env.TOOLVOUCH_TOKEN ? 'TOOLVOUCH_TOKEN' : home.tokenFile;
     const isRefused = error instanceof RegistryError && error.status === 401;
-    return check('token', 'problem', isRefused ? `The one in ${source} is unknown, expired or revoked. ${renew}` : messageOf(error));
+    return check(
+      'token',
+      'problem',
+      isRefused ? `The one in ${source} is unknown, expired or revoked. ${renew}` : messageOf(error),
+    );
   }
 }
 
@@ -93,9 +112,15 @@ async function checkPolicy(home: Home): Promise<Check> {
   try {
     const { policy } = await fetchPolicy({ home });
     if (Date.parse(policy.expiresAt) <= Date.now())
-      return check('policy', 'problem', `It expired at ${policy.expiresAt}, so every server is refused. The holders of the root keys run \`toolvouch policy renew\`.`);
+      return check(
+        'policy',
+        'problem',
+        `It expired at ${policy.expiresAt}, so every server is refused. The holders of the root keys run \`toolvouch policy renew\`.`,
+      );
     const [warning] = expiryWarnings(policy, '', [], new Date());
-    return warning ? check('policy', 'warning', warning) : check('policy', 'ok', `Version ${policy.version}, valid until ${policy.expiresAt}.`);
+    return warning
+      ? check('policy', 'warning', warning)
+      : check('policy', 'ok', `Version ${policy.version}, valid until ${policy.expiresAt}.`);
   } catch (error) {
     return check('policy', 'problem', messageOf(error));
   }

@@ -61,7 +61,10 @@ export async function captureConfigs(
       process.exitCode ??= exitCodeOf(error);
     }
   }
-  if (options.json) return printJson(results);
+  if (options.json) {
+    printJson(results);
+    return;
+  }
   const filed = results.filter((result) => 'digest' in result);
   print(`\nCaptured ${filed.length} of ${count(jobs.length, 'server')}.`);
   if (filed.some(({ state }) => state === 'pending')) print('Review them with: toolvouch review');

@@ -1,6 +1,15 @@
 // Backups hold secrets, so they are kept in the user's home: beside a project's file they would be committed.
 import { createHash } from 'node:crypto';
-import { accessSync, constants, existsSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { writePrivateFile, type Home } from '../../client/home.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
@@ -48,6 +57,8 @@ export class Backups {
     try {
       // A rename would replace a file that its owner made read-only.
       accessSync(this.path, constants.W_OK);
+      // Two texts can lead to the same one, as when a launcher is repaired. The older is still worth keeping.
+      if (existsSync(backup)) renameSync(backup, backup + hashOf(readWithBom(backup)));
       writePrivateFile(backup, before);
       if (readWithBom(this.path) !== before)
         throw new UsageError(
