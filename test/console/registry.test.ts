@@ -156,7 +156,9 @@ t.test('a bad address gets a page that says so', async (t) => {
   const registry = await startRegistry(t);
   const digest = await registry.file('notes', 'Searches.');
   const visitor = await signIn(registry);
+  const huge = await registry.file('notes', 'x'.repeat(8 * 2 ** 20));
   const expected = {
+    [`/requests/notes/${huge}`]: 413,
     [`/requests/other/${digest}`]: 404,
     [`/requests/notes/${digest}?page=2`]: 404,
     [`/requests/notes/${digest.slice(0, 20)}`]: 400,

@@ -9,6 +9,9 @@ export const MAX_LOGIN_BYTES = 4096;
 export const MAX_RETURN_PATH_LENGTH = 1024;
 export const MAX_VIEWER_NAME_LENGTH = 200;
 
+/** Anyone may file a snapshot, and comparing a larger one could hold up statuses for many seconds. */
+export const MAX_COMPARED_BYTES = 8 * 1024 * 1024;
+
 export const TOOL_INDEX_INTERVAL_MS = 30_000;
 /** One step of the index ends after this many approvals, or this many bytes of their snapshots. */
 export const APPROVALS_PER_INDEX_STEP = 100;

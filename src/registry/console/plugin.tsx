@@ -20,7 +20,8 @@ import { baseOf, PAGE_ROUTE, serveLogin, SESSION_COOKIE } from './login.js';
 import { Sessions } from './sessions.js';
 import type { ConsoleSettings } from './settings.js';
 import { registrySource } from './source.js';
-import { storedSnapshot, ToolIndex } from './tool-index.js';
+import { storedSnapshot } from './stored-snapshot.js';
+import { ToolIndex } from './tool-index.js';
 
 interface Options {
   registry: Registry;
@@ -56,7 +57,7 @@ export async function consoleRoutes(
     },
     async ({ params }) => {
       const { snapshot } = await storedSnapshot(registry.store.db, params.digest);
-      return { tools: await tools.related(params.server, snapshot) };
+      return { tools: snapshot ? await tools.related(params.server, snapshot) : [] };
     },
   );
   await app.register((browser) => serveBrowsers(browser, registry, tools, settings));

@@ -1,4 +1,5 @@
 import { asOtherServers } from '../../client/api/related-tools.js';
+import { PageError } from '../../console/respond.js';
 import { Reviews } from '../../console/review/reviews.js';
 import type { Source } from '../../console/source.js';
 import { parseCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
@@ -12,13 +13,23 @@ import { recordOf } from '../log/records.js';
 import { decisionOf } from '../log/rows.js';
 import type { Registry, View } from '../registry.js';
 import { readSnapshot } from '../requests/snapshots.js';
-import { storedSnapshot, type ToolIndex } from './tool-index.js';
+import { MAX_COMPARED_BYTES } from './limits.js';
+import { storedSnapshot } from './stored-snapshot.js';
+import type { ToolIndex } from './tool-index.js';
 
 /** The pages, from the registry's own database. */
 export function registrySource(registry: Registry, tools: ToolIndex): Source {
   const { db } = registry.store;
   const reviews = new Reviews({
-    snapshot: (digest) => storedSnapshot(db, digest),
+    async snapshot(digest) {
+      const { bytes, snapshot } = await storedSnapshot(db, digest);
+      if (snapshot) return { bytes, snapshot };
+      const limit = `${MAX_COMPARED_BYTES / 2 ** 20} MiB`;
+      throw new PageError(
+        413,
+        `The registry compares snapshots of up to ${limit}. Read this one with "toolvouch review" or "toolvouch diff".`,
+      );
+    },
     otherServers: async ({ server }, snapshot) =>
       asOtherServers(server, await tools.related(server, snapshot)),
   });

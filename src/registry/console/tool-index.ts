@@ -3,26 +3,19 @@ import { setImmediate } from 'node:timers/promises';
 import type { RelatedTool } from '../../client/api/related-tools.js';
 import { namesToLookUp } from '../../snapshot/diff/directory.js';
 import { skeletonOf } from '../../snapshot/diff/labels/skeleton.js';
-import type { Digest, Snapshot } from '../../snapshot/snapshot.js';
-import { readSnapshot } from '../requests/snapshots.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Store } from '../store/store.js';
-import type { Db } from '../store/tables.js';
 import {
   APPROVALS_PER_INDEX_STEP,
   BYTES_PER_INDEX_STEP,
   MAX_NAMES_LOOKED_UP,
   ROWS_PER_STATEMENT,
 } from './limits.js';
+import { storedSnapshot } from './stored-snapshot.js';
 import type { ConsoleTables } from './tables.js';
 
 /** What MCP allows in a tool's name. */
 const TOOL_NAME = /^[\w.-]{1,128}$/;
-
-/** The bytes were checked when they were filed. */
-export async function storedSnapshot(db: Db, digest: Digest): Promise<{ bytes: Buffer; snapshot: Snapshot }> {
-  const bytes = await readSnapshot(db, digest);
-  return { bytes, snapshot: JSON.parse(bytes.toString()) as Snapshot };
-}
 
 export class ToolIndex {
   #step: Promise<boolean> | undefined;
@@ -85,7 +78,7 @@ export class ToolIndex {
     for (const { server, digest, position: next } of approvals) {
       if (bytesRead > BYTES_PER_INDEX_STEP) break;
       const { bytes, snapshot } = await storedSnapshot(db, digest);
-      for (const { kind, name } of snapshot.items) {
+      for (const { kind, name } of snapshot?.items ?? []) {
         if (kind === 'tool' && TOOL_NAME.test(name)) rows.push({ skeleton: skeletonOf(name), name, server });
       }
       bytesRead += bytes.length;

@@ -37,8 +37,16 @@ const URL_PATTERN = /\b(?:https?|wss?|ftp):\/\/[^\s"'`<>()[\]\\]{1,2000}/gi;
 /** A name such as `send_email` or `sendEmail`. A tool named `search` cannot be told from the word. */
 export const COMPOUND_NAME = /(?<![\w-])[a-z][a-z\d]{0,60}[_A-Z-][\w-]{1,120}/g;
 
+/** Unlike `matchAll`, it does not copy the pattern, which costs more than searching a short text. */
 export function* matchesOf(pattern: RegExp, text: string): Generator<string> {
-  for (const [match] of text.matchAll(pattern)) yield match;
+  for (let position = 0; ;) {
+    pattern.lastIndex = position;
+    const match = pattern.exec(text);
+    position = pattern.lastIndex;
+    pattern.lastIndex = 0;
+    if (!match) return;
+    yield match[0];
+  }
 }
 
 export function* hiddenText(text: string): Generator<string> {
@@ -70,7 +78,11 @@ export function* urlsIn(text: string): Generator<string> {
 }
 
 export function visible(text: string): string {
-  return /[^\n -~]/.test(text) ? text.replace(/\p{Zs}/gu, ' ').replace(HIDDEN_CHARACTER, '') : text;
+  if (!/[^\n -~]/.test(text)) return text;
+  // In pieces, because one replacement holds all its matches in memory at once.
+  return text.replace(/[^]{1,65536}/gu, (piece) =>
+    piece.replace(/(?! )\p{Zs}/gu, ' ').replace(HIDDEN_CHARACTER, ''),
+  );
 }
 
 /** Hosts show a tool to the model as `mcp__server__tool`. */
