@@ -19,4 +19,4 @@ export const MAX_FORM_BYTES = 512 * 1024;
 /** `toolvouch review` holds an unlocked key, so it ends when nobody uses it. */
 export const IDLE_MS = 30 * 60 * 1000;
 /** The reviews, in as many tabs, on which a reviewer can decide without opening them again. */
-export const MAX_OPEN_REVIEWS = 8;
+export const MAX_OPEN_REVIEWS = 32;

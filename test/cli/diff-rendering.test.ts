@@ -41,10 +41,10 @@ t.test('reads without colour', async (t) => {
   ! Hidden text: <U+200B>
 
 Launch
-  None: the application starts the server, and the proxy will not.
+  * None: the application starts the server, and the proxy will not.
 
 Read with care
-  Hidden text: tool:read
+  * Hidden text: tool:read
 
 Items: 1 changed.`,
   );

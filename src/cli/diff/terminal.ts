@@ -72,7 +72,7 @@ class Page {
   section(heading: string, entries: string[], ...styles: (keyof typeof SGR)[]): void {
     if (this.lines.length > 0) this.lines.push('');
     this.#text('', heading, 'bold', ...styles);
-    for (const entry of entries) this.#text('  ', entry, ...styles);
+    for (const entry of entries) this.#text('  * ', entry, ...styles);
   }
 
   list(heading: string, entries: string[], ...styles: (keyof typeof SGR)[]): void {

@@ -107,7 +107,11 @@ export async function serveLocally(options: LocalOptions): Promise<LocalConsole>
     { prefix: session.base },
   );
 
-  await app.listen({ host: HOST, port: options.port });
+  await app.listen({ host: HOST, port: options.port }).catch((error: unknown) => {
+    throw new UsageError(
+      `Could not open the port (${messageOf(error)}). Choose another --port, or leave it out.`,
+    );
+  });
   return { link: `http://${address()}/open/${session.link}`, closed, close: () => app.close() };
 }
 

@@ -28,8 +28,8 @@ h2 { margin: 28px 0 10px; font-size: 15px; font-weight: 600; }
 p, dl, dd, ul { margin: 0; }
 ul { padding: 0; list-style: none; }
 a { color: var(--accent); text-underline-offset: 2px; }
-bdi { overflow-wrap: anywhere; }
-code, .digest { font: 12.5px/1.6 var(--mono); font-variant-ligatures: none; }
+bdi { overflow-wrap: anywhere; font-variant-ligatures: none; }
+code, .digest { font: 12.5px/1.6 var(--mono); }
 time, .count { white-space: nowrap; }
 summary { cursor: pointer; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }

@@ -28,7 +28,7 @@ export const LISTS = `
 
 @media (max-width: 860px) {
   .toolbar form { flex-grow: 1; }
-  .tabs a { padding-inline: 9px; font-size: 13px; }
+  .tabs a { padding-inline: 7px; font-size: 13px; }
   .list thead { display: none; }
   .list tr { display: block; padding: 10px 14px; }
   .list tr + tr { border-top: 1px solid var(--line); }

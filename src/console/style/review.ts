@@ -18,7 +18,7 @@ export const REVIEW = `
 .facts { display: grid; gap: 5px; }
 .facts + .facts { padding-top: 10px; border-top: 1px solid var(--line); }
 .facts > div { display: grid; grid-template-columns: 72px minmax(0, 1fr); align-items: baseline; }
-.entries { display: grid; gap: 6px; font: 12px/1.6 var(--mono); font-variant-ligatures: none; }
+.entries { display: grid; gap: 6px; font: 12px/1.6 var(--mono); }
 .finding { padding-left: 10px; border-left: 3px solid var(--tone); }
 .finding strong { color: var(--tone); font-weight: 600; }
 .finding p { color: var(--muted); font-size: 12.5px; }
@@ -29,7 +29,7 @@ export const REVIEW = `
 .change header .muted { font-size: 13px; }
 .subjects { display: flex; flex-wrap: wrap; gap: 4px; padding: 0 14px 12px; }
 .subjects li { padding: 0 6px; border: 1px solid var(--line); border-radius: 5px; color: var(--muted); font: 11.5px/20px var(--mono); }
-.path, .row { font: 12.5px/21px var(--mono); font-variant-ligatures: none; }
+.path, .row { font: 12.5px/21px var(--mono); }
 .path { padding: 4px 14px; border-top: 1px solid var(--line); background: var(--sunken); color: var(--muted); }
 .row { display: grid; grid-template-columns: 32px minmax(0, 1fr); padding-right: 14px; white-space: pre-wrap; white-space: break-spaces; overflow: hidden; }
 .plus { --tone: var(--good); background: var(--good-wash); }

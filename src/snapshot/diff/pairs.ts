@@ -16,7 +16,6 @@ export interface Baseline {
 export interface Pair {
   type: Change['type'];
   subject: Subject;
-  before?: Item;
   after?: Item;
   edits: FieldEdit[];
 }
@@ -85,7 +84,6 @@ function pairVariants(
     pairs.push({
       type: match ? 'changed' : 'added',
       subject: notes.length > 0 ? { id, note: notes.join('; ') } : { id },
-      before: match?.base.item,
       after: variant.item,
       edits: match?.edits ?? wholeItem(variant.item, maxEdits),
     });
