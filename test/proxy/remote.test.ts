@@ -24,7 +24,7 @@ const org = await organisation(t);
 t.test('four proxies that start at once make one sign-in, and one refresh', async (t) => {
   const server = await startProtectedServer(t, { answer: ({ method }) => RESULTS[method] });
   const target = ['--url', server.url];
-  const login = await org.run(['login', ...target], { env: { BROWSER } });
+  const login = await org.run(['login', '--url-env', 'TICKETS'], { env: { BROWSER, TICKETS: server.url } });
   t.match(login, { code: 0, stdout: /^Signed in/, stderr: /open http:\S+code_challenge/ });
   await captureAndApprove(org, 'tickets', target, { env: { BROWSER } });
   t.equal(server.counts.signIns, 1, 'capture uses what login saved');

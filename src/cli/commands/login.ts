@@ -3,11 +3,11 @@ import { Home } from '../../client/home.js';
 import { logIn } from '../../mcp/http/oauth/log-in.js';
 import { UsageError } from '../../trust/errors.js';
 import { print } from '../output.js';
-import { addUrlOptions, urlTargetOf, type TargetOptions } from '../target.js';
+import { addUrlOptions, urlOf, urlTargetOf, type TargetOptions } from '../target.js';
 
 export default function define(command: Command): void {
   addUrlOptions(command.usage('--url URL [options]')).action(async (options: TargetOptions) => {
-    const { url } = options;
+    const url = urlOf(options);
     if (url === undefined || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new UsageError('Name the server with `--url URL`, an https:// URL as the proxy is given it.');
     }
