@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import t from 'tap';
-import { editorFiles, launchesIn, SECRET, workstation } from '../support/editors.js';
+import { DEFAULT_HOME, editorFiles, launchesIn, SECRET, workstation } from '../support/editors.js';
 import { resultFor, scripted, sendJson } from '../support/http.js';
 import { organisation } from '../support/organisation.js';
 import { codeOf } from '../support/sdk.js';
@@ -39,9 +39,8 @@ t.test("a whole rollout, on every host's file", async (t) => {
   );
   const texts = () => originals.map(([path]) => readFileSync(path, 'utf8'));
   // The developer's machine has joined in the default place, as editors pass no variables on.
-  const defaultHome = process.platform === 'darwin' ? 'Library/Preferences/toolvouch' : '.config/toolvouch';
   const developer = await org.member('developer');
-  cpSync(developer.home.folder, join(station.home, defaultHome), { recursive: true });
+  cpSync(developer.home.folder, join(station.home, DEFAULT_HOME), { recursive: true });
   let printed = '';
   const run = async (args, env = {}) => {
     const result = await developer.run(args, {

@@ -6,6 +6,8 @@ import { parse as parseToml } from 'smol-toml';
 import { CLI, scratch } from './cli.js';
 
 export const SECRET = 'hunter2-Zq81xW0p-secret';
+export const DEFAULT_HOME =
+  process.platform === 'darwin' ? 'Library/Preferences/toolvouch' : '.config/toolvouch';
 const APPLICATIONS = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
 
 /** An empty home and project, and the variables with which the command sees nothing else. */
