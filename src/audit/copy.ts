@@ -1,0 +1,76 @@
+// A copy of the record: an evidence export, zipped or not, or a monitor's folder.
+import { parseCheckpoint } from '../log/checkpoint.js';
+import { isObject } from '../snapshot/json.js';
+import { digestOf, type Digest } from '../snapshot/snapshot.js';
+import type { Trust } from '../trust/trust-file.js';
+import { Contents } from './evidence/contents.js';
+import { FILES, snapshotLine } from './evidence/format.js';
+import type { Lines } from './evidence/lines.js';
+import { MAX_CHECKPOINT_BYTES, MAX_LINE_BYTES, MAX_SNAPSHOT_LINE_BYTES } from './limits.js';
+import { parseEntryLine, parseJson, unsound, type RecordedEntry } from './record.js';
+import { badEntry, Replay } from './replay.js';
+import type { Step } from './step.js';
+
+export class LogCopy {
+  private constructor(
+    readonly contents: Contents,
+    /** A signed note, which `replay` checks last. */
+    readonly checkpoint: string,
+  ) {}
+
+  static async open(path: string): Promise<LogCopy> {
+    const contents = await Contents.open(path);
+    try {
+      return new LogCopy(contents, (await contents.bytes(FILES.checkpoint, MAX_CHECKPOINT_BYTES)).toString());
+    } catch (error) {
+      contents.close();
+      throw error;
+    }
+  }
+
+  /** Every entry up to the checkpoint, each verified. The copy is sound only if this runs to its end. */
+  replay(trust?: Trust): AsyncGenerator<Step> {
+    return this.feed(new Replay(trust));
+  }
+
+  /** What follows the checkpoint stays unread in `lines`: a monitor may have stopped while it wrote. */
+  async *feed(
+    replay: Replay,
+    lines = this.contents.lines(FILES.entries, MAX_LINE_BYTES),
+  ): AsyncGenerator<Step> {
+    const end = parseCheckpoint(this.checkpoint);
+    if (!end) throw unsound(`${FILES.checkpoint} is not a checkpoint.`);
+    do yield replay.take(await nextEntry(lines, replay.nextName));
+    while (replay.log.origin !== end.origin || replay.log.size < end.size);
+    replay.notes.push(...replay.chain.checkPinned());
+    replay.checkEnd(this.checkpoint);
+  }
+
+  async *snapshots(): AsyncGenerator<{ digest: Digest; bytes: Buffer }> {
+    const lines = this.contents.lines(FILES.snapshots, MAX_SNAPSHOT_LINE_BYTES);
+    for (let line; (line = await lines.take()) !== undefined;) yield parseSnapshotLine(line);
+  }
+
+  close(): void {
+    this.contents.close();
+  }
+}
+
+export function parseSnapshotLine(line: string): { digest: Digest; bytes: Buffer } {
+  const value = parseJson(line);
+  const bytes = Buffer.from(isObject(value) && typeof value.text === 'string' ? value.text : '');
+  const digest = digestOf(bytes);
+  if (snapshotLine(digest, bytes) !== line) throw unsound('A snapshot does not match its digest.');
+  return { digest, bytes };
+}
+
+async function nextEntry(lines: Lines, name: string): Promise<RecordedEntry> {
+  try {
+    const line = await lines.take();
+    if (line === undefined)
+      throw unsound(`It is missing: ${FILES.entries} ends before ${FILES.checkpoint} says it should.`);
+    return parseEntryLine(line);
+  } catch (error) {
+    throw badEntry(name, error);
+  }
+}

@@ -1,0 +1,103 @@
+// The approvals and revocations of the current log, as the record is read in order.
+import type { Checkpoint } from '../log/checkpoint.js';
+import type { Terms } from '../snapshot/terms.js';
+import { openEntry } from '../trust/admission.js';
+import type { Entry } from '../trust/entry.js';
+import type { Policy } from '../trust/policy.js';
+import { judge, type SignedApproval, type Verdict } from '../trust/quorum.js';
+import { Refusal } from '../trust/refusal.js';
+import { ends, type RevocationRef } from '../trust/revocation.js';
+import type { DecisionStep, PolicyStep, Step } from './step.js';
+
+/** One key or certificate. A later policy may drop it, or rename its holder. */
+interface Signer {
+  approver: string;
+  sample: { entry: Entry; loggedAt: Date };
+}
+
+export class Vote implements SignedApproval {
+  constructor(
+    private readonly signer: Signer,
+    /** Without its reason and ticket, which would fill the memory. */
+    readonly approval: SignedApproval['approval'],
+    private readonly time: number,
+    readonly position: number,
+  ) {}
+
+  get approver(): string {
+    return this.signer.approver;
+  }
+
+  get loggedAt(): Date {
+    return new Date(this.time);
+  }
+}
+
+export class Ledger {
+  #policy: Policy | undefined;
+  readonly #servers = new Map<string, { votes: Vote[]; revocations: RevocationRef[] }>();
+  readonly #signers = new Map<string | undefined, Signer>();
+  readonly #terms = new Map<string, Terms>();
+  readonly #checkpoints = new Map<string, Checkpoint>();
+
+  servers(): string[] {
+    return [...this.#servers.keys()];
+  }
+
+  take(step: Step): void {
+    if (step.kind === 'policy') this.#takePolicy(step);
+    else if (step.kind !== 'usage') this.#takeDecision(step);
+  }
+
+  /** Its `ended` is not whole: an approval that can never count again is forgotten. */
+  verdict(server: string, now: Date, digest?: string | null): Verdict<Vote> {
+    const { votes = [], revocations = [] } = this.#servers.get(server) ?? {};
+    const approvals = digest ? votes.filter(({ approval }) => approval.digest === digest) : votes;
+    return judge({ policy: this.#policy as Policy, server, approvals, revocations, now });
+  }
+
+  #takePolicy({ policy, index }: PolicyStep): void {
+    this.#policy = policy;
+    if (index === 0) {
+      // The approvals that still stand are entered again. The names stay, for the monitor to ask about.
+      for (const server of this.#servers.keys()) this.#servers.set(server, { votes: [], revocations: [] });
+      this.#signers.clear();
+    }
+    for (const signer of this.#signers.values()) signer.approver = holderOf(signer, policy);
+  }
+
+  #takeDecision({ decision, approver, id, entry, loggedAt, position, policy }: DecisionStep): void {
+    const record = kept(this.#servers, decision.server, { votes: [], revocations: [] });
+    if (decision.kind === 'revocation') {
+      const revocation = { id, digest: decision.digest };
+      record.revocations.push(revocation);
+      record.votes = record.votes.filter(({ approval }) => !ends(revocation, approval, policy));
+    }
+    if (decision.kind !== 'approval') return;
+    const approval = {
+      ...decision,
+      reason: '',
+      ticket: undefined,
+      terms: kept(this.#terms, JSON.stringify(decision.terms), decision.terms),
+      // Once it is admitted, only the origin of an approval's checkpoint bears on a verdict.
+      checkpoint: kept(this.#checkpoints, decision.checkpoint.origin, decision.checkpoint),
+    };
+    const signer = kept(this.#signers, entry.verifier, { approver, sample: { entry, loggedAt } });
+    record.votes.push(new Vote(signer, approval, loggedAt.getTime(), position));
+  }
+}
+
+/** Nobody has the empty name, so an approval by it counts for nothing. */
+function holderOf({ sample }: Signer, policy: Policy): string {
+  try {
+    return openEntry(sample.entry, policy, sample.loggedAt).approver;
+  } catch (error) {
+    if (error instanceof Refusal) return '';
+    throw error;
+  }
+}
+
+function kept<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): Value {
+  if (!map.has(key)) map.set(key, value);
+  return map.get(key) as Value;
+}

@@ -1,0 +1,170 @@
+// Takes the record one entry at a time, and asks `trust` of each what the registry should have asked.
+import { openCheckpoint, type Checkpoint } from '../log/checkpoint.js';
+import { leafHash } from '../log/hash.js';
+import { admit, openEntry } from '../trust/admission.js';
+import { leafOf } from '../trust/entry.js';
+import { publicKeyOf } from '../trust/keys.js';
+import type { TrustedPolicy } from '../trust/policy-chain.js';
+import type { Policy } from '../trust/policy.js';
+import type { RevocationRef } from '../trust/revocation.js';
+import type { Trust } from '../trust/trust-file.js';
+import { openUsageCommitment } from '../trust/usage.js';
+import { PolicyChain } from './policies.js';
+import { loggedAt, refusalAt, unsound, type RecordedEntry } from './record.js';
+import type { DecisionStep, Step } from './step.js';
+import { WholeTree } from './tree.js';
+
+export interface LoggedRevocation extends RevocationRef {
+  index: number;
+}
+
+/** After a refusal it is of no further use. */
+export class Replay {
+  /** Oldest first. */
+  readonly logs: WholeTree[] = [];
+  readonly chain: PolicyChain;
+  /** What a reader should know of a record that is nonetheless sound. */
+  readonly notes: string[] = [];
+  #position = 0;
+  readonly #decided = new Set<string>();
+  readonly #revocations = new Map<string, LoggedRevocation[]>();
+
+  /** Without `trust`, nothing vouches for the first policy. */
+  constructor(trust: Trust | undefined) {
+    this.chain = new PolicyChain(trust);
+  }
+
+  /** How many entries it has taken. */
+  get position(): number {
+    return this.#position;
+  }
+
+  get log(): WholeTree {
+    const log = this.logs.at(-1);
+    if (!log) throw unsound('The record must begin with the first policy.');
+    return log;
+  }
+
+  /** Names the entry that comes next. */
+  get nextName(): string {
+    return entryName(this.logs.at(-1)?.size ?? 0, this.logs.length);
+  }
+
+  revocationsOf(server: string): readonly LoggedRevocation[] {
+    return this.#revocations.get(server) ?? [];
+  }
+
+  take(recorded: RecordedEntry): Step {
+    const name = this.nextName;
+    try {
+      const step = this.#open(recorded);
+      this.log.append(leafHash(leafOf(recorded.entry)));
+      this.#position += 1;
+      return step;
+    } catch (error) {
+      throw badEntry(name, error);
+    }
+  }
+
+  /** The checkpoint, if a key that any policy gave the log signed it. */
+  openCheckpoint(note: string): Checkpoint | undefined {
+    return this.chain.logKeys.map((key) => openCheckpoint(note, key)).find(Boolean);
+  }
+
+  /** Checks that the current log key signed exactly the entries taken. */
+  checkEnd(note: string): Checkpoint {
+    const checkpoint = openCheckpoint(note, publicKeyOf(this.chain.current.policy.log.key));
+    if (checkpoint?.origin !== this.log.origin) {
+      throw unsound("The checkpoint is not signed by the last policy's log key.");
+    }
+    if (checkpoint.size !== this.log.size || !this.log.extends(checkpoint)) {
+      throw unsound(
+        `The ${this.log.size} entries of the log do not give its checkpoint of ${checkpoint.size}.`,
+      );
+    }
+    return checkpoint;
+  }
+
+  #open(recorded: RecordedEntry): Step {
+    const { index, kind, entry } = recorded;
+    if ((entry.verifier === undefined) !== (kind === 'policy' || kind === 'usage')) {
+      throw unsound(`It is not of the kind that it claims, ${kind}.`);
+    }
+    if (kind === 'policy' && index === 0) this.#startLog(this.chain.add(entry.envelope));
+    else if (index !== this.log.size) throw unsound(`Entry ${index} stands in its place.`);
+    else if (kind === 'policy' && this.chain.add(entry.envelope).policy.log.origin !== this.log.origin) {
+      throw unsound('It starts a new log, and so must be entry 0 of that log.');
+    }
+    const { policy } = this.chain.current;
+    const placed = { position: this.#position, index, loggedAt: loggedAt(recorded), entry, policy };
+    if (kind === 'policy') return { ...placed, kind };
+    if (kind !== 'usage') return { ...placed, ...this.#admit(recorded, policy) };
+    const commitment = openUsageCommitment(entry, policy);
+    if (Math.floor(Date.parse(commitment.signedAt) / 1000) !== recorded.integratedTime) {
+      throw unsound('Its time is not the one that it was signed with.');
+    }
+    return { ...placed, kind, commitment };
+  }
+
+  #admit(
+    recorded: RecordedEntry,
+    policy: Policy,
+  ): Pick<DecisionStep, 'kind' | 'decision' | 'approver' | 'id'> {
+    const now = loggedAt(recorded);
+    // The log keeps whole seconds, and the registry may have judged the signer's clock at the end of one.
+    const signed = openEntry(recorded.entry, policy, new Date(now.getTime() + 999));
+    const { decision, approver, id } = signed;
+    const { kind, server, digest, checkpoint } = decision;
+    if (kind !== recorded.kind) throw unsound(`It is not of the kind that it claims, ${recorded.kind}.`);
+    if (this.#decided.has(signed.dedupeKey)) throw unsound('It repeats an earlier entry.');
+    const revocations = this.#revocations.get(server) ?? [];
+    admit(signed, { policy, now, revocations, requesters: [], rootAt: this.log.rootAt(checkpoint.size) });
+    this.#decided.add(signed.dedupeKey);
+    if (kind === 'revocation') {
+      revocations.push({ id, digest, index: recorded.index });
+      this.#revocations.set(server, revocations);
+    }
+    return { kind, decision, approver, id };
+  }
+
+  #startLog({ policy }: TrustedPolicy): void {
+    if (this.logs.some(({ origin }) => origin === policy.log.origin)) {
+      throw unsound('It claims to start a log that has already begun.');
+    }
+    if (this.logs.length > 0) this.#endLog(policy);
+    this.logs.push(new WholeTree(policy.log.origin));
+    this.#decided.clear();
+    this.#revocations.clear();
+  }
+
+  /** The root keys' citation is what binds the old log to the new one. */
+  #endLog({ version, log: { previous } }: Policy): void {
+    const { log } = this;
+    const cited = [previous?.checkpoint, previous?.kept].find((it) => it && log.extends(it));
+    if (!previous || !cited) {
+      throw unsound(
+        `Policy ${version} starts a new log, and the entries before it are not those that it cites.`,
+      );
+    }
+    const old = `log ${this.logs.length}`;
+    if (cited !== previous.checkpoint) {
+      this.notes.push(
+        `The root keys state in policy ${version} that ${old} had a history of ${previous.checkpoint.size} entries which the registry lost. It kept ${cited.size}.`,
+      );
+    }
+    if (log.size > cited.size) {
+      this.notes.push(
+        `Policy ${version} cites only the first ${cited.size} of the ${log.size} entries of ${old}.`,
+      );
+    }
+  }
+}
+
+/** `log` counts from one. */
+export function entryName(index: number, log: number): string {
+  return log > 1 ? `${index} of log ${log}` : String(index);
+}
+
+export function badEntry(name: string, error: unknown): unknown {
+  return refusalAt(`The first bad entry is ${name}.`, error);
+}

@@ -1,0 +1,98 @@
+// What an export in CSV, OCSF or HTML tells, in the order of the log.
+import { coversReport } from '../evidence/format.js';
+import { RUN_SILENCE_MS } from '../limits.js';
+import { ObservePeriods, type ObservePeriod } from '../observing.js';
+import { coversServer, overlaps, standingScope, type Scope } from '../scope.js';
+import type { RecordSource } from '../source.js';
+import { Standings, type Standing } from '../standings.js';
+import type { DecisionStep, PolicyStep, UsageStep } from '../step.js';
+import { Gaps, type Gap } from '../usage/gaps.js';
+import type { ReceivedReport } from '../usage/report.js';
+import type { Cursor } from './cursor.js';
+
+export interface UseEvent {
+  type: 'use';
+  step: UsageStep;
+  report: ReceivedReport;
+  /** Which of the report's counts. */
+  row: number;
+  use: ReceivedReport['counts'][number];
+}
+
+export type RecordEvent =
+  | { type: 'approved'; standing: Standing }
+  | { type: 'policy'; step: PolicyStep }
+  | { type: 'decision'; step: DecisionStep; requester: string | undefined }
+  | UseEvent
+  | { type: 'observe'; period: ObservePeriod }
+  | { type: 'gap'; gap: Gap };
+
+export async function standingsOf(source: RecordSource, scope: Scope): Promise<Standing[]> {
+  const standings = new Standings(standingScope(scope, source.now.getTime()));
+  for await (const step of source.steps({
+    kinds: ['policy', 'approval', 'revocation'],
+    server: scope.server,
+  })) {
+    standings.take(step);
+  }
+  return standings.finish();
+}
+
+export async function* eventsOf(
+  source: RecordSource,
+  scope: Scope,
+  cursor?: Cursor,
+): AsyncGenerator<RecordEvent> {
+  const standings = scope.standing ? await standingsOf(source, scope) : [];
+  for (const standing of standings) yield { type: 'approved', standing };
+  const backing = new Set(standings.flatMap(({ positions }) => positions));
+  const start = cursor?.position ?? 0;
+  // A run that fell silent just before the cursor shows its gap only after it.
+  const lookBack = cursor && cursor.time - 2 * RUN_SILENCE_MS;
+  const gaps = new Gaps(scope, Math.max(source.heldSince, lookBack ?? -Infinity));
+  const observed = new ObservePeriods(scope);
+
+  const first = lookBack === undefined ? 0 : await source.commitmentsFrom(lookBack, start);
+  for await (const step of source.steps({ start: first, server: scope.server })) {
+    const isNew = step.position >= start;
+    if (step.kind === 'usage') yield* usesOf(source, step, isNew ? scope : undefined, gaps);
+    if (step.kind === 'usage' || !isNew) continue;
+    observed.take(step);
+    if (!overlaps(scope, step.loggedAt.getTime()) && !backing.has(step.position)) continue;
+    if (step.kind === 'policy') yield { type: 'policy', step };
+    else if (coversServer(scope, step.decision.server)) {
+      yield { type: 'decision', step, requester: await requesterOf(source, step) };
+    }
+  }
+  for (const period of observed.finish()) yield { type: 'observe', period };
+  for (const gap of gaps.finish(source.now.getTime())) {
+    if (gap.position >= start || gap.noticedAt > (cursor?.time ?? 0)) yield { type: 'gap', gap };
+  }
+}
+
+/** With no scope it only looks for gaps. */
+export async function* usesOf(
+  source: RecordSource,
+  step: UsageStep,
+  scope: Scope | undefined,
+  gaps?: Gaps,
+): AsyncGenerator<UseEvent> {
+  let isHeld = false;
+  for await (const { seal, text } of source.reports(step, (it) => !!scope && coversReport(scope, it))) {
+    isHeld = true;
+    const report = text === undefined ? undefined : (JSON.parse(text) as ReceivedReport);
+    gaps?.addReport(seal, step, report?.agent);
+    if (!report || !scope) continue;
+    for (const [row, use] of report.counts.entries()) {
+      if (overlaps(scope, Date.parse(use.firstAt), Date.parse(use.lastAt)))
+        yield { type: 'use', step, report, row, use };
+    }
+  }
+  gaps?.addBatch(step, isHeld);
+}
+
+async function requesterOf(source: RecordSource, { decision }: DecisionStep): Promise<string | undefined> {
+  if (decision.kind === 'revocation') return undefined;
+  const signed = decision.kind === 'approval' ? decision.requester : undefined;
+  return signed ?? source.requester(decision.server, decision.digest);
+}

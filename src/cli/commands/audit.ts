@@ -1,0 +1,111 @@
+import type { Command } from 'commander';
+import { auditEvidence, type Audited } from '../../audit/evidence/audit.js';
+import { readSince, type Since } from '../../audit/evidence/since.js';
+import { describeScope, isoTime, standingScope } from '../../audit/scope.js';
+import { GAP_CAUSES } from '../../audit/usage/gaps.js';
+import { Home } from '../../client/home.js';
+import { readText } from '../../client/text-file.js';
+import { UsageError } from '../../trust/errors.js';
+import { MAX_TRUST_FILE_BYTES } from '../../trust/limits.js';
+import { Refusal } from '../../trust/refusal.js';
+import { parseTrust, rootFingerprint, type Trust } from '../../trust/trust-file.js';
+import { print, printJson, printTable } from '../output.js';
+
+/** Of each list. `--json` gives them whole. */
+const ROWS_SHOWN = 200;
+
+interface Options {
+  trust?: string;
+  since?: string;
+  json?: boolean;
+}
+
+export default function audit(command: Command): void {
+  command
+    .argument('<file>', 'an evidence export, zipped or not')
+    .option('--trust <file>', "the organisation's trust.json (default: this machine's)")
+    .option('--since <checkpoint>', "a checkpoint file, an export or a monitor's folder that you have kept")
+    .option('--json', 'print the result as JSON')
+    .action(async (file: string, options: Options) => {
+      const trust = trustOf(options.trust);
+      let since: Since | undefined;
+      try {
+        since = options.since === undefined ? undefined : await readSince(options.since);
+        const audited = await auditEvidence(file, trust, since);
+        if (!options.json) {
+          printAudited(audited, trust);
+          return;
+        }
+        printJson(
+          withIsoTimes({ sound: true, verdict: audited.anchor ? 'anchored' : 'unanchored', ...audited }),
+        );
+      } catch (error) {
+        if (options.json && error instanceof Refusal)
+          printJson({ sound: false, code: error.code, message: error.message });
+        throw error;
+      } finally {
+        since?.close?.();
+      }
+    });
+}
+
+function trustOf(path: string | undefined): Trust {
+  if (path !== undefined) return parseTrust(readText(path, MAX_TRUST_FILE_BYTES), path);
+  const found = new Home().findTrust();
+  if (found) return found.trust;
+  throw new UsageError(
+    "An export cannot vouch for itself. Get the organisation's trust.json by another way than the export, and name it with --trust.",
+  );
+}
+
+function printAudited(audited: Audited, trust: Trust): void {
+  const { entries, checkpoint, anchor, scope, usage } = audited;
+  print(
+    anchor
+      ? `The export is sound, and extends your checkpoint of ${anchor.size} entries.`
+      : 'The export is sound, and unanchored: whoever holds the log key could have left entries out. Keep it, and name it with --since next time.',
+  );
+  print(`
+Organisation  ${audited.organisation}, with the root keys ${rootFingerprint(trust.roots)}
+Exported      ${audited.exportedAt}, for ${describeScope(scope)}
+Entries       ${entries.all} (policies ${entries.policy}, approvals ${entries.approval}, rejections ${entries.rejection}, revocations ${entries.revocation}, usage commitments ${entries.usage})
+Checkpoint    ${checkpoint.origin}, size ${checkpoint.size}, root ${checkpoint.root}
+Agents claim  ${usage.allowed} uses allowed, ${usage.refused} refused and ${usage.observed} only observed, in ${usage.reports} reports`);
+  const { from, to } = standingScope(scope, Date.parse(audited.exportedAt));
+  printList(
+    `Approved ${from === to ? 'at' : `between ${isoTime(from)} and`} ${isoTime(to)}`,
+    ['SERVER', 'DIGEST', 'APPROVERS', 'QUORUM', 'POLICY', ...(from === to ? [] : ['FROM', 'UNTIL'])],
+    audited.approved.map((it) => [
+      ...[it.server, it.digest, it.approvers.join(', '), String(it.needed), String(it.policyVersion)],
+      ...(from === to ? [] : [isoTime(it.from), `${isoTime(it.until)} (${it.ending})`]),
+    ]),
+  );
+  if (audited.observed.length > 0) {
+    const rows = audited.observed.map((it) => [it.servers, isoTime(it.from), isoTime(it.until)]);
+    printList('Observe mode, in which guards let refusals through', ['SERVERS', 'FROM', 'UNTIL'], rows);
+  }
+  if (usage.gaps.length > 0) {
+    const rows = usage.gaps.map((it) => [
+      isoTime(it.from),
+      isoTime(it.to),
+      it.server ?? 'any',
+      GAP_CAUSES[it.cause],
+    ]);
+    printList("Gaps in the agents' reports", ['FROM', 'TO', 'SERVER', 'CAUSE'], rows);
+  }
+  for (const note of audited.notes) print(`\nNote: ${note}`);
+}
+
+function printList(title: string, heading: string[], rows: string[][]): void {
+  print(`\n${title}:${rows.length === 0 ? ' nothing' : ''}`);
+  if (rows.length > 0) printTable(heading, rows.slice(0, ROWS_SHOWN));
+  if (rows.length > ROWS_SHOWN) print(`and ${rows.length - ROWS_SHOWN} more, which --json lists`);
+}
+
+function withIsoTimes(value: object): unknown {
+  const isTime = (key: string, field: unknown): field is number =>
+    typeof field === 'number' && ['from', 'to', 'until', 'noticedAt'].includes(key);
+  return JSON.parse(
+    JSON.stringify(value, (key, field: unknown) => (isTime(key, field) ? isoTime(field) : field)),
+  );
+}

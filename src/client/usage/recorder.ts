@@ -1,0 +1,148 @@
+// Counts a guard's verdicts in memory. Disk and network are touched only from timers, and at the end.
+import { hostname } from 'node:os';
+import type { RegistryClient } from '../api/registry-client.js';
+import type { Use, UseRecorder } from '../use.js';
+import {
+  CLOSING_SEND_MS,
+  FIRST_REPORT_MS,
+  MAX_COUNTS_PER_REPORT,
+  MAX_HOST_LENGTH,
+  MAX_ITEM_CHARACTERS_PER_REPORT,
+  REPORT_INTERVAL_MS,
+} from './limits.js';
+import type { UsageReport } from './report.js';
+import { newRunId, spool } from './spool.js';
+
+interface Tally {
+  use: Use;
+  count: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+/** One listener for all, since an application may hold hundreds of guards. */
+const running = new Set<() => void>();
+let listening = false;
+
+export class Recorder implements UseRecorder {
+  readonly #tallies = new Map<string, Tally>();
+  #characters = 0;
+  #run: { run: string; sequence: number; startedAt: string } | undefined;
+  /** Made, and not yet in the spool. */
+  readonly #unsaved: UsageReport[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  #sending: Promise<void> = Promise.resolve();
+  readonly #stop = new AbortController();
+
+  constructor(
+    private readonly server: string,
+    private readonly folder: string,
+    private readonly registry: RegistryClient,
+  ) {}
+
+  record(use: Use): void {
+    const now = Date.now();
+    const key = `${use.outcome} ${use.observed} ${use.digest} ${use.item}`;
+    const tally = this.#tallies.get(key);
+    if (tally) {
+      tally.count += 1;
+      tally.lastAt = now;
+      return;
+    }
+    if (!this.#run) this.#startRun(now);
+    this.#tallies.set(key, { use, count: 1, firstAt: now, lastAt: now });
+    this.#characters += use.item.length;
+    if (this.#tallies.size < MAX_COUNTS_PER_REPORT && this.#characters < MAX_ITEM_CHARACTERS_PER_REPORT)
+      return;
+    this.#cut('open');
+    this.#schedule(0);
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#endRun();
+    const deadline = setTimeout(() => this.#stop.abort(), CLOSING_SEND_MS);
+    if (this.#timer) await this.#send();
+    clearTimeout(deadline);
+  }
+
+  #startRun(now: number): void {
+    this.#run = { run: newRunId(), sequence: 0, startedAt: new Date(now).toISOString() };
+    if (!listening) process.on('exit', () => running.forEach((end) => end()));
+    listening = true;
+    running.add(this.#endRun);
+    this.#schedule(FIRST_REPORT_MS);
+  }
+
+  readonly #endRun = (): void => {
+    this.#cut('closed');
+    this.#run = undefined;
+    running.delete(this.#endRun);
+    this.#save();
+  };
+
+  #schedule(delay: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      // An idle guard ends its run, so that silence from an open one always means a gap.
+      if (this.#tallies.size === 0 && this.#unsaved.length === 0) this.#endRun();
+      else this.#cut('open');
+      this.#save();
+      this.#schedule(REPORT_INTERVAL_MS);
+      void this.#send();
+    }, delay).unref();
+  }
+
+  #cut(end: UsageReport['end']): void {
+    if (!this.#run) return;
+    const counts = [...this.#tallies.values()].map(({ use, count, firstAt, lastAt }) => ({
+      item: use.item,
+      digest: use.digest ?? null,
+      outcome: use.outcome,
+      observed: use.observed,
+      count,
+      firstAt: new Date(firstAt).toISOString(),
+      lastAt: new Date(lastAt).toISOString(),
+    }));
+    const host = hostname().slice(0, MAX_HOST_LENGTH);
+    this.#unsaved.push({
+      server: this.server,
+      host,
+      ...this.#run,
+      end,
+      writtenAt: new Date().toISOString(),
+      counts,
+    });
+    this.#run.sequence += 1;
+    this.#tallies.clear();
+    this.#characters = 0;
+  }
+
+  #save(): void {
+    for (const json of this.#unsaved.splice(0)) {
+      try {
+        spool(this.folder, json);
+      } catch {
+        // On a read-only or full disk it gets one try. If that fails too, its sequence number shows the gap.
+        this.#queue((options) =>
+          this.registry.call('POST', '/v1/reports', { ...options, json, repeatable: true }),
+        );
+      }
+    }
+  }
+
+  #send(): Promise<void> {
+    this.#queue(async (options) =>
+      (await import('./send.js')).sendSpooled(this.folder, this.registry, options),
+    );
+    return this.#sending;
+  }
+
+  /** What fails stays in the spool, for the next turn. */
+  #queue(send: (options: { signal: AbortSignal; background: true }) => Promise<unknown>): void {
+    const settled = (): void => undefined;
+    this.#sending = this.#sending
+      .then(() => send({ signal: this.#stop.signal, background: true }))
+      .then(settled, settled);
+  }
+}
