@@ -4,7 +4,10 @@ import { log } from './log.js';
 import { requests } from './requests.js';
 import { state } from './state.js';
 import { tokens } from './tokens.js';
+import { usage } from './usage.js';
+import { webhooks } from './webhooks.js';
 
 export const first: Migration = async (db, types) => {
-  for (const subject of [state, log, tokens, requests, consoleTables]) await subject(db, types);
+  for (const subject of [state, log, tokens, requests, consoleTables, usage, webhooks])
+    await subject(db, types);
 };

@@ -10,6 +10,7 @@ import Fastify, {
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { consoleRoutes } from './console/plugin.js';
 import type { ConsoleSettings } from './console/settings.js';
+import { exportRoutes } from './export/routes.js';
 import { Failure } from './failure.js';
 import { controlAccess } from './http/access.js';
 import { boundBodies } from './http/bodies.js';
@@ -25,6 +26,7 @@ import { requestRoutes } from './routes/requests.js';
 import { statementRoutes } from './routes/statements.js';
 import { statusRoutes } from './routes/statuses.js';
 import { tokenRoutes } from './routes/tokens.js';
+import { usageRoutes } from './usage/routes.js';
 
 export interface AppOptions {
   logger: FastifyServerOptions['logger'];
@@ -86,6 +88,8 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
     logRoutes,
     listingRoutes,
     tokenRoutes,
+    usageRoutes,
+    exportRoutes,
   ]) {
     await app.register(routes, { registry });
   }

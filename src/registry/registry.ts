@@ -11,6 +11,7 @@ import { Store } from './store/store.js';
 import type { Db } from './store/tables.js';
 import { Watcher, type Observed } from './store/watcher.js';
 import { Tokens } from './tokens/tokens.js';
+import { Usage } from './usage/usage.js';
 
 /** The registry at one moment, for reading. */
 export interface View {
@@ -29,6 +30,7 @@ export class Registry {
   readonly policies: Policies;
   readonly statuses: Statuses;
   readonly streams: Streams;
+  readonly usage: Usage;
 
   private constructor(
     readonly store: Store,
@@ -41,6 +43,7 @@ export class Registry {
     this.decisions = new Decisions(store, this.watcher, this.heads, now);
     this.policies = new Policies(store, this.watcher, this.heads, now);
     this.statuses = new Statuses(store.db, this.heads);
+    this.usage = new Usage(store, this.heads, now);
     this.streams = new Streams(this.statuses, this.tokens, this.watcher, now);
   }
 

@@ -3,6 +3,8 @@ import type { ConsoleTables } from '../console/tables.js';
 import type { LogTables } from '../log/tables.js';
 import type { RequestTables } from '../requests/tables.js';
 import type { TokenTables } from '../tokens/tables.js';
+import type { UsageTables } from '../usage/tables.js';
+import type { WebhookTables } from '../webhooks/tables.js';
 
 /** The one row that every write locks, and that tells each replica what changed. */
 export interface State {
@@ -12,7 +14,8 @@ export interface State {
   token_revocations: number;
 }
 
-export interface Tables extends ConsoleTables, LogTables, RequestTables, TokenTables {
+export interface Tables
+  extends ConsoleTables, LogTables, RequestTables, TokenTables, UsageTables, WebhookTables {
   schema_version: { version: number };
   state: State;
 }
