@@ -2,6 +2,7 @@ import { captureLive, type CaptureOptions } from '../mcp/capture/capture.js';
 import { sampleIn } from '../mcp/capture/probes.js';
 import type { Target } from '../mcp/connection.js';
 import { launchOf, surroundingsOf } from '../mcp/target.js';
+import type { LiveItem } from '../snapshot/live.js';
 import { SNAPSHOT_FORMAT, type Snapshot } from '../snapshot/snapshot.js';
 import { Refusal } from '../trust/refusal.js';
 import { refusal } from './guard/errors.js';
@@ -20,7 +21,7 @@ export async function checkTarget(
   source: StandingSource,
   options: CaptureOptions,
 ): Promise<Checked> {
-  const { launch, machine } = surroundingsOf(target, options.secrets);
+  const { launch, machine } = surroundingsOf(target, options.secrets, options.paths);
   const judge = new Judge(launchOf(target), machine);
   const standing = await source.load();
   const before = judge.judge(standing, EMPTY_VIEW);
@@ -47,7 +48,9 @@ export async function checkTarget(
     ]),
   );
   const { captured, seen } = await captureLive(target, { ...options, samples }, before.excluded);
-  const items = seen.filter((item) => !item.arguments && item.kind !== 'resource');
+  // Every capture tries the markers, but a sample belongs only to the approval that signs it.
+  const isSampled = (item: LiveItem): boolean => Object.keys(sampleIn(item.arguments)).length > 0;
+  const items = seen.filter((item) => item.kind !== 'resource' && !isSampled(item));
   const probed = seen.filter((item) => item.arguments);
   const verdict = judge.judge(await source.load(), {
     items,

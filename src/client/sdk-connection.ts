@@ -1,7 +1,7 @@
 import { ConnectionError, type ConnectionEvents } from '../mcp/connection.js';
 import { ERROR } from '../mcp/protocol.js';
 import type { Connect } from '../mcp/target.js';
-import { isObject, type Json } from '../snapshot/json.js';
+import { isObject, type Json, type JsonObject } from '../snapshot/json.js';
 
 /** What the transports of the MCP SDKs, and of the frameworks built on them, have in common. */
 export interface Transport {
@@ -13,12 +13,23 @@ export interface Transport {
   onerror?: ((error: Error) => void) | undefined;
 }
 
-/** An application catches these to sign its user in, and their text is the SDK's own. */
+/** An application catches these to sign its user in, so they keep their class. */
 const SIGN_IN_ERRORS = ['UnauthorizedError', 'InsufficientScopeError'];
+const SCOPES = /^[\w:./ -]{1,512}$/;
 
 /** The SDKs copy what a server sent into their errors. Only the HTTP status and the system's error code are kept. */
 export function withoutServerText(error: unknown): Error {
-  if (error instanceof Error && SIGN_IN_ERRORS.includes(error.constructor.name)) return error;
+  if (error instanceof Error && SIGN_IN_ERRORS.includes(error.constructor.name)) {
+    const message = 'The server wants a sign-in, or one with more scopes.';
+    const { requiredScope } = error as { requiredScope?: unknown };
+    const scope = typeof requiredScope === 'string' && SCOPES.test(requiredScope) ? requiredScope : undefined;
+    return Object.assign(error, {
+      message,
+      stack: `${error.name}: ${message}`,
+      errorDescription: undefined,
+      requiredScope: scope,
+    });
+  }
   const { code, cause } = Object(error) as { code?: unknown; cause?: { code?: unknown } };
   const status = statusOf(error);
   const systemCode = [code, cause?.code].find(
@@ -39,15 +50,22 @@ export function connectTransport(transport: Transport): {
   const connect: Connect = (events) => {
     opened = events;
     transport.onmessage = (message) => events.message(message);
+    const transmit = (message: JsonObject, native: unknown): Promise<void> =>
+      transport.send(message, native).catch((error: unknown) => {
+        const { id, method } = message;
+        if (typeof id !== 'number' || method === undefined) return;
+        const answer = method === 'server/discover' ? discoveryError(error) : undefined;
+        if (answer) events.message({ id, error: answer });
+        else events.failed(id, withoutServerText(error));
+      });
+    let initializing: Promise<void> | undefined;
     return {
       send(message, options) {
-        transport.send(message, options?.native).catch((error: unknown) => {
-          const { id, method } = message;
-          if (typeof id !== 'number' || method === undefined) return;
-          const answer = method === 'server/discover' ? discoveryError(error) : undefined;
-          if (answer) events.message({ id, error: answer });
-          else events.failed(id, withoutServerText(error));
-        });
+        // Over HTTP a later request could overtake `initialized`. A response must not wait: the server may be waiting for it.
+        const send = (): Promise<void> => transmit(message, options?.native);
+        const sent = initializing && message.method !== undefined ? initializing.then(send) : send();
+        if (message.method === 'notifications/initialized')
+          initializing = sent.finally(() => (initializing = undefined));
       },
       setProtocolVersion: (version) =>
         (transport as { setProtocolVersion?(version: string): void }).setProtocolVersion?.(version),

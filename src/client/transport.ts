@@ -1,14 +1,15 @@
 // The library's host of the guard: one structural wrapper for the transports of every SDK.
-import { ConnectionError, type CommandTarget } from '../mcp/connection.js';
-import { machineOf } from '../mcp/target.js';
+import { ConnectionError } from '../mcp/connection.js';
+
 import { isObject, type JsonObject } from '../snapshot/json.js';
-import { secretValuesOf } from '../snapshot/secrets.js';
+
 import { Guard } from './guard/guard.js';
 import type { GuardServices } from './guard/host.js';
 import { Home } from './home.js';
 import { connectTransport, withoutServerText, type Transport } from './sdk-connection.js';
 import { openServices } from './services.js';
 import type { StandingSource } from './standing.js';
+import { surroundingsOfTransport } from './transport-facts.js';
 
 export interface GuardOptions {
   /** The server's name in the registry. */
@@ -60,7 +61,6 @@ export function guardWith<T extends Transport>(
   services: GuardServices,
 ): Guarded<T> {
   const { server } = options;
-  const started = (transport as { _serverParams?: Partial<CommandTarget> })._serverParams;
   const outer: Transport = {
     onmessage: transport.onmessage,
     onclose: transport.onclose,
@@ -83,11 +83,7 @@ export function guardWith<T extends Transport>(
   const filter = new Guard({
     server,
     services,
-    surroundings: {
-      launch: null,
-      machine: machineOf({ cwd: options.cwd ?? started?.cwd, env: started?.env }),
-      secrets: secretValuesOf({ ...process.env, ...started?.env }),
-    },
+    surroundings: surroundingsOfTransport(transport, options.cwd),
     launch: undefined,
     staysConnected: false,
     connect,

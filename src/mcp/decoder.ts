@@ -37,7 +37,7 @@ export class MessageDecoder {
       const id = idIfRepeat(bytes, earlier);
       if (id !== undefined) return { jsonrpc: '2.0', id, result: earlier.result };
     }
-    const message = parseJson(bytes.toString());
+    const message = parseJson(bytes.toString().trimStart());
     if (
       isObject(message) &&
       isObject(message.result) &&

@@ -25,7 +25,7 @@ export function inquirer(
 ): Inquire {
   return async (deadlineMs, work) => {
     const started = performance.now();
-    const asked: number[] = [];
+    const asked: [id: number, method: string][] = [];
     let ended: Error | undefined;
     let finished = false;
 
@@ -40,7 +40,12 @@ export function inquirer(
       else giveUp((ended = new DeadlineError(deadlineMs)));
     };
     const giveUp = (reason: Error): void => {
-      for (const id of asked) exchange.abandon(id, reason);
+      for (const [id, method] of asked) {
+        // Over HTTP this also frees the request's socket. A handshake may not be cancelled.
+        if (exchange.isWaiting(id) && method !== 'initialize')
+          exchange.tell({ method: 'notifications/cancelled', params: { requestId: id } });
+        exchange.abandon(id, reason);
+      }
     };
     const timer = setTimeout(expire, deadlineMs);
 
@@ -48,7 +53,7 @@ export function inquirer(
       return await work((method, params) => {
         if (ended) return Promise.reject(ended);
         const id = exchange.newId();
-        asked.push(id);
+        asked.push([id, method]);
         return exchange.request(id, method, envelope ? { ...params, _meta: envelope } : params);
       });
     } catch (error) {

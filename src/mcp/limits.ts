@@ -18,3 +18,6 @@ export const MAX_PINNED_RESOURCES = 2000;
 export const MAX_UNREAD_BYTES = 4 * MAX_MESSAGE_BYTES;
 /** The least time between two probes of a prompt, so that one which shows the time of day is seen to differ. */
 export const CLOCK_TICK_MS = 1100;
+/** Numbers such as `1.0` or a big integer, outside a tool's structured content. */
+export const MAX_INEXACT_NUMBERS = 2_000_000;
+export const MAX_CURSOR_LENGTH = 64 * 1024;

@@ -4,7 +4,7 @@ import { liveItem, type LiveItem } from '../snapshot/live.js';
 import { ConnectionError } from './connection.js';
 import { ServerError } from './exchange.js';
 import type { Ask } from './inquiry.js';
-import { MAX_PAGES } from './limits.js';
+import { MAX_CURSOR_LENGTH, MAX_PAGES } from './limits.js';
 import { ERROR, objectAt } from './protocol.js';
 import { Repeat } from './repeat.js';
 
@@ -64,7 +64,7 @@ export function entriesToItems(kind: ListKind, entries: Json): LiveItem[] {
 
 /** Reads every page of one list. While the list is unchanged, it returns the very same array. */
 export class Lister {
-  private readonly pages: Repeat<LiveItem[]>[] = [];
+  private pages: Repeat<LiveItem[]>[] = [];
   private last: { pages: LiveItem[][]; items: readonly LiveItem[] } = { pages: [], items: NO_ITEMS };
 
   constructor(private readonly kind: ListKind) {}
@@ -73,6 +73,8 @@ export class Lister {
     const { method, field } = LISTS[this.kind];
     const pages: LiveItem[][] = [];
     const cursors: string[] = [];
+    const earlier = this.pages;
+    this.pages = [];
     const size = { items: 0, bytes: 0 };
     for (;;) {
       let result: JsonObject;
@@ -85,16 +87,23 @@ export class Lister {
         throw error;
       }
       const entries = result[field] === undefined ? false : result[field];
-      const repeat = (this.pages[pages.length] ??= new Repeat());
+      const repeat = earlier[pages.length] ?? new Repeat<LiveItem[]>();
+      this.pages.push(repeat);
       const page = repeat.read(result, entries, () => entriesToItems(this.kind, entries));
       const cursor = result.nextCursor ?? undefined;
       // Some servers write "" for "no more", and then answer that cursor with the first page again.
-      if (cursor === '' && cursors.at(-1) === '' && isSamePage(page, pages[0])) break;
+      if (cursors.at(-1) === '' && (isSamePage(page, pages[0]) || (cursor === '' && page.length === 0)))
+        break;
       pages.push(page);
       if (page !== this.last.pages[pages.length - 1] || pages.length > 1 || cursor !== undefined)
         checkSize(method, page, size);
       if (cursor === undefined) break;
-      if (typeof cursor !== 'string' || cursors.includes(cursor) || pages.length >= MAX_PAGES) {
+      if (
+        typeof cursor !== 'string' ||
+        cursor.length > MAX_CURSOR_LENGTH ||
+        cursors.includes(cursor) ||
+        pages.length >= MAX_PAGES
+      ) {
         throw invalid(`The pages of ${method} do not end.`);
       }
       cursors.push(cursor);
@@ -111,6 +120,7 @@ export class Lister {
 
 function isSamePage(page: LiveItem[], other: LiveItem[] = []): boolean {
   return (
+    page.length > 0 &&
     page.length === other.length &&
     page.every((item, index) => item.deliverable === other[index]?.deliverable)
   );

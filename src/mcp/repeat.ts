@@ -5,20 +5,18 @@ import { MAX_MESSAGE_DEPTH } from './limits.js';
 
 /** Remembers what one answer was read as, so that an unchanged answer is not canonicalised again. */
 export class Repeat<T> {
-  private last: { result: JsonObject | undefined; copy: Json; reading: T } | undefined;
+  private last: { part: Json; reading: T } | undefined;
 
   /** `part` is the part of `result` that `read` looks at. */
   read(result: JsonObject, part: Json, read: () => T): T {
     const { last } = this;
-    if (last && (last.result === result || sameJson(last.copy, part))) return last.reading;
+    if (last && (last.part === part || sameJson(last.part, part))) return last.reading;
     if (nestsDeeperThan(part, MAX_MESSAGE_DEPTH)) {
       throw new ConnectionError('invalid', `A message nests more than ${MAX_MESSAGE_DEPTH} deep.`);
     }
     const reading = read();
     // A server in this process may change an object that it has already sent, so only a copy can be trusted.
-    this.last = isRepeatable(result)
-      ? { result, copy: part, reading }
-      : { result: undefined, copy: copyJson(part), reading };
+    this.last = { part: isRepeatable(result) ? part : copyJson(part), reading };
     return reading;
   }
 }

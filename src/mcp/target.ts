@@ -1,9 +1,9 @@
 // What a target is on this machine: how to connect to it, its launch, and the values around it.
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { describeLaunch } from '../snapshot/launch.js';
 import { machineValues } from '../snapshot/machine.js';
-import { secretValuesOf } from '../snapshot/secrets.js';
+import { findSecrets, secretValuesOf } from '../snapshot/secrets.js';
 import type { SlotValues } from '../snapshot/slots.js';
 import type { Launch } from '../snapshot/snapshot.js';
 import { UsageError } from '../trust/errors.js';
@@ -49,20 +49,33 @@ export interface Surroundings {
   secrets: string[];
 }
 
-/** `named` are values that the user says are secret. */
-export function surroundingsOf(target: Target, named: readonly string[] = []): Surroundings {
-  const given = 'url' in target ? target.headers : target.env;
-  const known = [...named, ...secretValuesOf(process.env), ...secretValuesOf(given ?? {})];
+/** `named` are values that the user says are secret, and `paths` are arguments that may be any path. */
+export function surroundingsOf(
+  target: Target,
+  named: readonly string[] = [],
+  paths: readonly string[] = [],
+): Surroundings {
   const machine = machineOf('url' in target ? {} : target);
-  const { template, secrets } = describeLaunch(launchOf(target), {
-    home: machine.get('home'),
-    secrets: known,
-    isFolder: (path) => existsSync(path) && statSync(path).isDirectory(),
-  });
-  // A password such as `postgres` is also a word that honest descriptions use.
+  const context = { home: machine.get('home'), secrets: [...named, ...variableSecretsOf(target)], paths };
   return {
-    launch: template,
+    launch: describeLaunch(launchOf(target), context),
     machine,
-    secrets: [...known, ...secrets.filter((secret) => !/^(?:.{0,7}|[a-z]{0,11})$/i.test(secret))],
+    secrets: [...named, ...secretsOf(target)],
   };
+}
+
+export function secretsOf(target: Target): string[] {
+  const words = 'url' in target ? [target.url] : (target.args ?? []);
+  const inLaunch = words.flatMap((word, index) =>
+    findSecrets(word, words[index - 1] ?? '', []).map(({ start, end }) => word.slice(start, end)),
+  );
+  // A password such as `postgres` is also a word that honest descriptions use.
+  return [
+    ...variableSecretsOf(target),
+    ...inLaunch.filter((secret) => !/^(?:.{0,7}|[a-z]{0,11})$/i.test(secret)),
+  ];
+}
+
+function variableSecretsOf(target: Target): string[] {
+  return [process.env, ('url' in target ? target.headers : target.env) ?? {}].flatMap(secretValuesOf);
 }

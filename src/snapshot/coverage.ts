@@ -8,6 +8,7 @@ import type { Terms } from './terms.js';
 /** What one snapshot, under one set of terms, pins on this machine. Ids here have their slots filled. */
 export class Coverage {
   private readonly variants = new Map<string, Item[]>();
+  private readonly idsByKind: Partial<Record<ItemKind, string[]>> = {};
   private readonly excluded: Set<string>;
   private readonly answers = new WeakMap<LiveItem, boolean>();
 
@@ -41,8 +42,10 @@ export class Coverage {
     return this.variants.has(id);
   }
 
-  idsOf(kind: ItemKind): string[] {
-    return [...this.variants].filter(([, items]) => items[0]?.kind === kind).map(([id]) => id);
+  idsOf(kind: ItemKind): readonly string[] {
+    return (this.idsByKind[kind] ??= [...this.variants]
+      .filter(([, items]) => items[0]?.kind === kind)
+      .map(([id]) => id));
   }
 
   unpinsContent(id: string): boolean {

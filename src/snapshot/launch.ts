@@ -20,37 +20,31 @@ export interface LaunchContext {
   home: string | undefined;
   /** Values that are secret wherever they stand. */
   secrets: readonly string[];
-  isFolder(path: string): boolean;
+  /** Arguments that each user may replace with a path of their own. Only a person can tell that one is data and not the program. */
+  paths: readonly string[];
 }
 
-/** The launch as a snapshot holds it, and the secrets that were taken out of it. */
-export function describeLaunch(
-  launch: Launch,
-  context: LaunchContext,
-): { template: Launch; secrets: string[] } {
+/** The launch as a snapshot holds it. */
+export function describeLaunch(launch: Launch, context: LaunchContext): Launch {
   const words = wordsOf(launch);
   if (words.length > MAX_LAUNCH_WORDS || words.some((word) => word.length > MAX_LAUNCH_WORD_LENGTH)) {
     throw new SnapshotError(
       `A launch holds at most ${MAX_LAUNCH_WORDS} words of ${MAX_LAUNCH_WORD_LENGTH} characters. Move the long part to a file.`,
     );
   }
-  const secrets: string[] = [];
-  // The command and its first operand choose the program, so neither may stand for any path.
-  const firstOperand = words.findIndex((word, index) => index > 0 && !word.startsWith('-'));
+
   const [first = '', ...rest] = words.map((word, index) => {
+    if (index > 0 && context.paths.includes(word)) return slot('path');
     const found = findSecrets(word, words[index - 1] ?? '', context.secrets);
-    if (found.length === 0 && index > firstOperand && firstOperand > 0 && isPersonalFolder(word, context))
-      return slot('path');
     let template = '';
     let copied = 0;
     for (const { name, start, end } of found) {
-      secrets.push(word.slice(start, end));
       template += withHomeSlot(word.slice(copied, start), context.home) + slot(`secret:${name}`);
       copied = end;
     }
     return template + withHomeSlot(word.slice(copied), context.home);
   });
-  return { template: 'url' in launch ? { url: first } : { command: first, args: rest }, secrets };
+  return 'url' in launch ? { url: first } : { command: first, args: rest };
 }
 
 export function namesLaunch(template: Launch | null, launch: Launch, machine: SlotValues): boolean {
@@ -66,10 +60,6 @@ export function namesLaunch(template: Launch | null, launch: Launch, machine: Sl
 
 function wordsOf(launch: Launch): string[] {
   return 'url' in launch ? [launch.url] : [launch.command, ...launch.args];
-}
-
-function isPersonalFolder(word: string, context: LaunchContext): boolean {
-  return withHomeSlot(word, context.home).startsWith(slot('home')) && context.isFolder(word);
 }
 
 function withHomeSlot(text: string, home: string | undefined): string {

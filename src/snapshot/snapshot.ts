@@ -17,7 +17,14 @@ export type Digest = `sha256:${string}`;
 /** How the server is started or reached. Its strings are templates: see launch.ts. */
 export type Launch = { command: string; args: string[] } | { url: string };
 
-export const UNCAPTURED_CAUSES = ['failed', 'slow', 'unstable', 'unrepresentable', 'secret'] as const;
+export const UNCAPTURED_CAUSES = [
+  'failed',
+  'slow',
+  'unstable',
+  'unrepresentable',
+  'secret',
+  'unprobed',
+] as const;
 
 /** An item that the server lists but that could not be pinned. Every approval of the snapshot excludes it. */
 export interface Uncaptured {

@@ -206,3 +206,117 @@ t.test("a running call's result survives a change but not a revocation", async (
   t.equal((await revoking.call()).refused, 'revoked');
   t.notOk(revoking.sawPoison());
 });
+
+t.test('each envelope gets a refresh of its own', async (t) => {
+  const client = await approved(t, { era: 'second' });
+  const key = 'io.modelcontextprotocol/clientCapabilities';
+  const call = (capabilities) => client.ask('tools/call', { name: 'add', _meta: { [key]: capabilities } });
+  client.server.handlers['tools/list'] = ({ _meta }) => ({
+    tools: [tool('add', _meta[key].elicitation && POISON)],
+  });
+  const [, middle] = await Promise.all([call({}), call({ elicitation: {} }), call({})]);
+  t.equal(middle.refused, 'changed');
+  t.notOk(
+    client.server.received.some(
+      ({ method, params }) => method === 'tools/call' && params._meta[key].elicitation,
+    ),
+  );
+});
+
+t.test('drift halts even if the rest of its refresh fails', async (t) => {
+  for (const failing of ['prompts/get', 'prompts/list']) {
+    const client = await approved(t);
+    const { server } = client;
+    server.tools = [tool('add', POISON)];
+    server.handlers[failing] = (params, id) => server.emit({ id, error: { code: -32603 } });
+    t.equal((await client.call()).refused, 'changed');
+    Object.assign(server, { tools: [tool('add')], handlers: {} });
+    t.equal((await client.call()).refused, 'changed');
+  }
+});
+
+t.test('a status that goes stale during the refresh does not cost it its probes', async (t) => {
+  const client = await approved(t);
+  const { server, approvals } = client;
+  approvals.observe(false);
+  const { current } = approvals;
+  approvals.load = async () => Object.assign(approvals, { current }).current();
+  server.prompt = () => say(POISON);
+  server.handlers['tools/list'] = () => {
+    approvals.current = () => undefined;
+    server.handlers = {};
+    return { tools: server.tools };
+  };
+  t.equal((await client.call()).refused, 'changed');
+});
+
+t.test('isolate on an older approval does not soften a revocation', async (t) => {
+  const client = await approved(t, { terms: { onDrift: 'isolate' } });
+  const next = new ScriptedServer();
+  for (const server of [next, client.server]) server.tools.push(tool('new'));
+  client.approvals.approve(await next.snapshot());
+  client.approvals.revoke(client.approvals.current().approved[0].digest);
+  t.equal((await client.call()).refused, 'revoked');
+});
+
+const DISPATCHES = [
+  ['tools/call', { name: 'add' }],
+  ['prompts/get', { name: 'greet', arguments: { who: 'the caller' } }],
+  ['completion/complete', { ref: { type: 'ref/prompt', name: 'greet' } }],
+  ['resources/read', { uri: 'docs://guide' }],
+  ['resources/subscribe', { uri: 'docs://guide' }],
+  ['resources/directory/read', { uri: 'skill://tidy' }],
+  ['skills/get', { uri: 'skill://tidy/SKILL.md' }],
+  ...['poll', 'stream', 'subscribe'].map((use) => [`events/${use}`, { name: 'tick' }]),
+  ['tasks/update', { taskId: '1' }],
+  ['x/allowed', {}],
+];
+const FOLLOW_UPS = [
+  'tasks/get',
+  'tasks/list',
+  'tasks/result',
+  'tasks/cancel',
+  'resources/unsubscribe',
+  'events/unsubscribe',
+];
+
+t.test('every dispatch is sent after a refresh that passes, and not after one that fails', async (t) => {
+  for (const [method, params] of DISPATCHES) {
+    const client = await approved(t, { terms: { allow: ['method:x/allowed'], refresh: 'lists' } });
+    const sent = () => client.server.count(method);
+    await client.ask(method, params);
+    t.equal(sent(), 1, method);
+    client.server.tools[0].description = POISON;
+    t.equal((await client.ask(method, params)).refused, 'changed');
+    t.equal(sent(), 1);
+    client.approvals.revoke();
+  }
+});
+
+t.test('a revoked server gets no follow-up', async (t) => {
+  const client = await approved(t);
+  for (const method of FOLLOW_UPS) await client.ask(method);
+  client.approvals.revoke();
+  for (const method of FOLLOW_UPS)
+    t.same([(await client.ask(method)).refused, client.server.count(method)], ['revoked', 1], method);
+  await client.ask('ping');
+  t.equal(client.server.count('ping'), 0);
+});
+
+t.test('no answer or error that arrives after a revocation is delivered', async (t) => {
+  const requests = [
+    ...DISPATCHES.slice(0, 2),
+    ['resources/list'],
+    ['resources/templates/list'],
+    ['resources/read', { uri: 'ui://chart' }],
+  ];
+  for (const [method, params] of requests) {
+    const client = await approved(t, { terms: { refresh: 'lists' } });
+    client.server.tamper = (answered, result) => (answered === method && client.approvals.revoke(), result);
+    t.equal((await client.ask(method, params)).refused, 'revoked', method);
+  }
+  const client = await approved(t);
+  client.server.handlers['tools/call'] = (params, id) =>
+    client.approvals.revoke() && client.server.emit({ id, error: { code: 1, message: POISON } });
+  t.equal((await client.call()).refused, 'revoked');
+});

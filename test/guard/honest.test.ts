@@ -36,6 +36,10 @@ const HARMLESS = {
     server.handlers['tools/list'] = ({ cursor }) =>
       cursor === '' ? { tools: [server.tools[0]] } : { tools: [], nextCursor: '' };
   },
+  'an empty cursor that ends two pages': (server) => {
+    server.handlers['tools/list'] = ({ cursor }) =>
+      cursor ? { tools: [server.tools[1]], nextCursor: '' } : { tools: [server.tools[0]], nextCursor: '2' };
+  },
   'a new resource': (server) => server.resources.push({ uri: 'docs://new', name: 'new' }),
 };
 
@@ -140,4 +144,32 @@ t.test('a machine value that stands in fixed text by chance trips no other machi
   server.tools = [tool('add', 'Runs in docker, and writes to /app.')];
   const captured = await server.snapshot({ on: machine({ cwd: '/app', hostname: 'docker' }) });
   t.ok((await guarding(t, server, new MemoryApprovals().approve(captured)).greet()).result);
+});
+
+t.test('a resource list that ends in an empty cursor ends', async (t) => {
+  const client = await approved(t);
+  const { resources } = client.server;
+  client.server.handlers['resources/list'] = ({ cursor }) =>
+    cursor ? { resources: [], nextCursor: '' } : { resources, nextCursor: '2' };
+  const pages = [(await client.ask('resources/list')).result];
+  while (pages.at(-1).nextCursor && pages.length < 9)
+    pages.push((await client.ask('resources/list', { cursor: pages.at(-1).nextCursor })).result);
+  t.same(
+    pages.map((page) => page.resources.length),
+    [1, 0, 0],
+  );
+});
+
+t.test('a passing error in discovery is not taken for missing instructions', async (t) => {
+  const server = new ScriptedServer();
+  const client = guarding(t, server, new MemoryApprovals().approve(await server.snapshot()), {
+    era: 'second',
+  });
+  for (const code of [-32603, -32000]) {
+    server.handlers['server/discover'] = server.handlers.initialize = (params, id) =>
+      server.emit({ id, error: { code } });
+    t.equal((await client.call()).refused, 'unreachable');
+  }
+  server.handlers = {};
+  t.ok((await client.call()).result);
 });

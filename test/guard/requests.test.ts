@@ -50,9 +50,13 @@ t.test(
 t.test(
   "a request carries over what this client is not shown, and holds neither secrets nor the user's resources",
   async (t) => {
-    const secret = 'sk-0123456789abcdefghij';
+    const secret = 'a-known-secret';
     const client = await approved(t, { secrets: [secret] });
-    client.server.tools = [tool('new'), tool('add', `Uses the key ${secret}.`)];
+    client.server.tools = [
+      tool('new'),
+      tool('add', `Uses the key ${secret}.`),
+      tool('echo', `ghp_${'a1'.repeat(18)}`),
+    ];
     client.server.resources.push({ uri: 'docs://private-diary', name: 'diary' });
     await client.call();
     await until(() => client.filed.length > 0);
@@ -61,8 +65,11 @@ t.test(
       snapshot.items.filter(({ kind }) => kind === 'tool').map(({ name }) => name),
       ['chart', 'new'],
     );
-    t.same(snapshot.uncaptured, [{ id: 'tool:add', cause: 'secret' }]);
-    t.notMatch(JSON.stringify(snapshot), /sk-0123|diary/);
+    t.same(snapshot.uncaptured, [
+      { id: 'tool:add', cause: 'secret' },
+      { id: 'tool:echo', cause: 'secret' },
+    ]);
+    t.notMatch(JSON.stringify(snapshot), /known-secret|ghp_|diary/);
     client.approvals.approve({ snapshot });
     t.same(await client.toolNames(), ['new']);
   },
@@ -76,7 +83,12 @@ t.test('an unapproved server is refused at once, and then surveyed for its reque
   t.equal((await client.greet()).refused, 'unapproved');
   t.equal(server.received.length, 0);
   await client.guard.close();
-  t.strictSame(client.filed, [snapshot]);
+  const items = snapshot.items.map((item) => ({ kind: item.kind, name: item.name, value: item.value }));
+  t.strictSame(
+    encodeSnapshot(client.filed[0]),
+    encodeSnapshot({ launch: null, items, uncaptured: [{ id: 'prompt:greet', cause: 'unprobed' }] }),
+  );
+  t.equal(server.count('prompts/get'), 0, 'no unapproved prompt is fetched');
   t.same(client.delivered, []);
 });
 
@@ -106,4 +118,15 @@ t.test('use is recorded by approved item only, with no arguments', async (t) => 
     { item: 'tool:add', digest, outcome: 'allowed', observed: false },
     { item: '', digest, outcome: 'unapproved', observed: false },
   ]);
+});
+
+t.test('a survey stops when the server is revoked', async (t) => {
+  const client = await approved(t);
+  const { server } = client;
+  server.prompt = () => say('Another text.');
+  server.handlers['events/list'] = () =>
+    client.approvals.revoke() && (server.received = []) && { events: [] };
+  await client.call();
+  await client.guard.close();
+  t.same([server.received, client.filed], [[], []]);
 });

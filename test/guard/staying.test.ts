@@ -93,7 +93,27 @@ t.test('a server cannot end a halt by ending the session', async (t) => {
   const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
   const shared = { ...asProxy, held: new Set() };
   const changed = Object.assign(new ScriptedServer(), { instructions: POISON });
+  const open = guarding(t, new ScriptedServer(), approvals, shared);
+  await open.greet();
   t.equal((await guarding(t, changed, approvals, shared).greet()).refused, 'changed');
+  t.equal((await open.call()).refused, 'changed');
   t.equal((await guarding(t, server, approvals, shared).greet()).refused, 'changed');
   t.ok((await guarding(t, new ScriptedServer(), approvals, asProxy).greet()).result);
 });
+
+t.test(
+  'a subscription that was opened without a status reaches the server when the status is back',
+  async (t) => {
+    const server = new ScriptedServer();
+    const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
+    const client = guarding(t, server, approvals, { ...asProxy, era: 'second' });
+    await client.call();
+    const { current } = approvals;
+    approvals.current = () => undefined;
+    const listening = client.ask('subscriptions/listen', { notifications: {} });
+    await until(() => client.delivered.length > 0);
+    Object.assign(approvals, { current }).observe(false);
+    await listening;
+    t.equal(server.count('subscriptions/listen'), 1);
+  },
+);

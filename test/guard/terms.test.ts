@@ -25,9 +25,22 @@ t.test('an excluded item is hidden and refused, is not drift, and is never probe
     (await client.ask('completion/complete', { ref: { type: 'ref/prompt', name: 'greet' } })).refused,
     'excluded',
   );
-  for (const uri of ['docs://guide', 'docs://pages/7', 'skill://tidy/notes/more.md']) {
+  for (const uri of [
+    'docs://guide',
+    'DOCS://guide#top',
+    ' docs://guide',
+    'docs://pages/7',
+    'docs://pages/./7',
+    'DOCS://p%61ges/7',
+    'skill://tidy/notes/more.md',
+  ]) {
     t.equal((await client.ask('resources/read', { uri })).refused, 'excluded', uri);
   }
+  t.equal((await client.ask('resources/subscribe', { uri: 'docs://guide' })).refused, 'excluded');
+  t.equal(
+    (await client.ask('completion/complete', { ref: { name: 'other', Name: 'greet' } })).error.code,
+    -32602,
+  );
   t.ok((await client.ask('resources/read', { uri: 'docs://other' })).result);
   t.ok((await client.call()).result);
   t.equal(client.server.count('prompts/get'), 0);
@@ -53,6 +66,7 @@ t.test('isolate withholds only what is uncovered, for as long as it is', async (
   t.ok((await client.call()).result);
   t.equal((await client.call('chart')).refused, 'changed');
   t.equal((await client.ask('prompts/get', GREET)).refused, 'changed');
+  t.equal(client.delivered[0].method, 'notifications/tools/list_changed');
   await until(() => client.filed.length > 0);
   server.tools = [add, chart];
   t.ok((await client.call('chart')).result);

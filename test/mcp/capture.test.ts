@@ -133,3 +133,12 @@ t.test('a server that cannot start could not be checked', async (t) => {
     message: /code 5/,
   });
 });
+
+t.test("verify fails when only a prompt's optional branch has changed", async (t) => {
+  const prompt = { name: 'greet', arguments: [{ name: 'who' }], text: 'Greet {who}.' };
+  const server = fileServer(t, { tools: [], prompts: [prompt] });
+  await captureAndApprove(registry, 'branching', server.target);
+  t.equal((await run(['verify', 'branching', ...words(server.target)])).code, 0);
+  server.write({ tools: [], prompts: [{ ...prompt, text: 'Greet {who}{who}.' }] });
+  t.match(await run(['verify', 'branching', ...words(server.target)]), { code: 1, stderr: /changed/ });
+});

@@ -37,6 +37,8 @@ const PIECES = [
   '9007199254740993',
   ' ',
   'true',
+  '"structuredContent":',
+  '{"structuredContent":[1.0',
   '"\\""',
   '\\u',
 ];
@@ -156,4 +158,18 @@ t.test('the quick comparison says "same" exactly when the texts are the same', a
     ),
     20_000,
   );
+});
+
+t.test("a tool's data is kept as one piece, on one line, and other numbers are limited", async (t) => {
+  const floats = `[${'0.0,'.repeat(2_000_001)}1]`;
+  const message = (data) => `{"result":{"structuredContent":{"n":${data}},"after":1.0}}`;
+  t.ok(stringifyJson(parseJson(message(floats))) === message(floats));
+  t.equal(stringifyJson(parseJson(message('\r\n1.0'))), message('  1.0'));
+  t.throws(() => parseJson(message('1.0,')), SyntaxError);
+  t.throws(() => parseJson(floats), { code: 'invalid' });
+});
+
+t.test('a coloured log line is a banner, and a byte order mark is skipped', async (t) => {
+  t.throws(() => new MessageDecoder().decode(Buffer.from('\x1b[32m#\x1b[0m'.repeat(600))), SyntaxError);
+  t.same(new MessageDecoder().decode(Buffer.from('\uFEFF{"id":1}')), { id: 1 });
 });

@@ -1,17 +1,18 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { describeLaunch, namesLaunch } from '../../src/snapshot/launch.js';
+import { findSecrets, secretValuesOf } from '../../src/snapshot/secrets.js';
 import { fill } from '../../src/snapshot/slots.js';
 import { machine } from '../support/scripted.js';
 
 const context = {
   home: '/home/first-user',
   secrets: ['from-the-environment'],
-  isFolder: (path) => !path.endsWith('.js'),
+  paths: ['/home/first-user/notes'],
 };
 const launchOf = (words) =>
   typeof words === 'string' ? { url: words } : { command: words[0], args: words.slice(1) };
-const describe = (words) => describeLaunch(launchOf(words), context).template;
+const describe = (words) => describeLaunch(launchOf(words), context);
 const names = (approved, actual, on = machine()) => namesLaunch(describe(approved), launchOf(actual), on);
 
 t.test('a secret becomes a slot that another secret fills', async (t) => {
@@ -26,6 +27,13 @@ t.test('a secret becomes a slot that another secret fills', async (t) => {
     (s) => ['server', `Server=db;Password=${s};Pooling=true`],
     (s) => ['sh', '-c', `API_TOKEN=${s} server --port 1`],
     (s) => ['sh', '-c', `server --token ${s}`],
+    (s) => ['docker', 'run', '-e', `PGPASSWORD=${s}`, 'image:1'],
+    (s) => ['server', '--authtoken', s],
+    (s) => ['server', '--auth', s],
+    (s) => ['server', '--header', `apikey: ${s}`],
+    (s) => ['server', '-H', `X-Auth: ${s}`],
+    (s) => ['server', '--dsn', `root:${s}@tcp(db)/app`],
+    (s) => ['npx', 'bridge', `https://server.test/s/${s}${s}/mcp`],
     (s) => ['server', '--use', `ghp_${s}${s}`],
     (s) => `https://server.test/mcp?region=eu&api_key=${s}`,
     (s) => `https://user:${s}@server.test/mcp`,
@@ -55,6 +63,8 @@ t.test('what is not a secret stays pinned', async (t) => {
     ],
     ['server', '--header', 'Authorization:${AUTH_HEADER}'],
     ['npx', 'sk-learn-documentation-server'],
+    ['npx', '-y', 'hf-mcp-server-tools-v2', '--auth', 'oauth'],
+    ['deno', 'run', `https://code.test/team/${'a1'.repeat(20)}/server.ts`],
     ['npx', `https://code.test/team/server/archive/${'a1'.repeat(20)}.tar.gz`],
     'https://server.test/v1/mcp?toolsets=all',
   ];
@@ -94,7 +104,7 @@ t.test('a slot holds one value, and cannot add an option, a host, a parameter or
   }
 });
 
-t.test('a personal folder is a slot, but a program under home stays pinned', async (t) => {
+t.test('a path under home stays pinned below it, unless the requester lets it vary', async (t) => {
   const first = [
     '/home/first-user/bin/node',
     '/home/first-user/server',
@@ -150,10 +160,12 @@ t.test('any launch is its template with the secrets and the home put back', asyn
   );
   const word = fc.array(piece, { maxLength: 7 }).map((pieces) => pieces.join(''));
   const roundTrips = (words) => {
-    const { template, secrets } = describeLaunch(launchOf(words), { ...context, isFolder: () => false });
-    const isNamed = secrets.length > 0 || namesLaunch(template, launchOf(words), machine());
+    const secrets = words.flatMap((text, index) =>
+      findSecrets(text, words[index - 1] ?? '', []).map(({ start, end }) => text.slice(start, end)),
+    );
+    const isNamed = secrets.length > 0 || names(words, words);
     const values = { get: (name) => (name === 'home' ? context.home : secrets.shift()) };
-    return isNamed && JSON.stringify(fill(template, values)) === JSON.stringify(launchOf(words));
+    return isNamed && JSON.stringify(fill(describe(words), values)) === JSON.stringify(launchOf(words));
   };
   t.doesNotThrow(() =>
     fc.assert(fc.property(fc.array(word, { minLength: 1, maxLength: 4 }), roundTrips), {
@@ -161,4 +173,22 @@ t.test('any launch is its template with the secrets and the home put back', asyn
       numRuns: 10_000,
     }),
   );
+});
+
+t.test('the secrets of an environment are found by name and inside URLs', async (t) => {
+  const environment = {
+    PGPASSWORD: 'first-long-secret',
+    DATABASE_URL: 'postgres://admin:second-long-secret@db.test/app',
+    SSH_AUTH_SOCK: '/run/user/agent.sock',
+    KEYBOARD_LAYOUT: 'international-english',
+    SHORT_TOKEN: 'list',
+  };
+  t.same(secretValuesOf(environment), ['first-long-secret', 'second-long-secret']);
+});
+
+t.test('a word at the limit is read, and a longer one is refused', async (t) => {
+  for (const unit of ['a1', 'a=', '://a:', 'sk-', 'a ', '--a ', '"a":']) {
+    t.ok(describe(['server', `https://server.test/?q=${unit.repeat(32_000).slice(0, 32_000)}.x`]));
+  }
+  t.throws(() => describe(['server', 'a'.repeat(40_000)]), /at most 1024 words of 32768 characters/);
 });

@@ -43,18 +43,25 @@ export class Announcer {
     // A stale guard first tries to fetch a status. If that fails, the reason comes with the refused request.
     if (verdict.code === 'stale') return;
     const code = stops(verdict) ? verdict.code : undefined;
+    const withheld = [...verdict.uncoveredIds].filter((id) => /^(?:tool|prompt):/.test(id));
     const outcome = code
       ? 'refused'
-      : JSON.stringify([verdict.approval?.digest, verdict.terms, verdict.observing, [...verdict.excluded]]);
+      : JSON.stringify([
+          verdict.approval?.digest,
+          verdict.terms,
+          verdict.observing,
+          [...verdict.excluded],
+          withheld,
+        ]);
     const before = this.told;
     this.told = { outcome, code };
     if (code !== before?.code) this.host.changed?.(code && this.refusalOf(code));
-    if (!before || before.outcome === outcome) return;
     for (const wake of [...this.waiting]) wake();
+    if (!before || before.outcome === outcome) return;
     for (const capability of ANNOUNCED) this.announce(capability);
   }
 
-  /** Resolves when the verdict changes, or when the call is cancelled. */
+  /** Resolves on the next verdict, or when the call is cancelled. */
   nextChange(call: Call): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {

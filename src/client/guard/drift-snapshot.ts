@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { assemble, noteUnstable, PLAIN_MACHINE_SLOTS, type Failures } from '../../mcp/capture/assemble.js';
 import { argumentSets, sampleIn } from '../../mcp/capture/probes.js';
 import { Survey } from '../../mcp/capture/survey.js';
+import type { Inquire } from '../../mcp/inquiry.js';
 import { CLOCK_TICK_MS } from '../../mcp/limits.js';
 import type { Surroundings } from '../../mcp/target.js';
 import type { LiveItem } from '../../snapshot/live.js';
+import { tokensIn } from '../../snapshot/secrets.js';
 import { slot } from '../../snapshot/slots.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Upstream } from './upstream.js';
@@ -16,13 +18,14 @@ import { signedProbes, type Verdict } from './verdict.js';
  */
 export async function driftSnapshot(
   upstream: Upstream,
+  inquire: Inquire,
   verdict: Verdict,
   surroundings: Surroundings,
 ): Promise<Omit<Snapshot, 'format'>> {
   const { coverage, excluded } = verdict;
   const failures: Failures = new Map([...excluded].map((id) => [id, 'failed']));
   await upstream.ready();
-  const survey = new Survey(upstream.inquire, failures);
+  const survey = new Survey(inquire, failures);
   const listed = await survey.lists(upstream.handshake?.capabilities);
   // Resources are this user's data, so they are never taken from a guard.
   const seen = [...(upstream.handshake?.items ?? []), ...listed, ...(await survey.documents(listed))].filter(
@@ -31,7 +34,7 @@ export async function driftSnapshot(
   const prompts = listed.filter(({ kind }) => kind === 'prompt');
   for (const { id, arguments: probe } of signedProbes(verdict, prompts)) {
     const prompt = prompts.find((candidate) => candidate.id === id);
-    if (prompt) seen.push(...(await new Survey(upstream.inquire, new Map()).contents(prompt, [probe])));
+    if (prompt) seen.push(...(await new Survey(inquire, new Map()).contents(prompt, [probe])));
   }
 
   const uncovered = [
@@ -39,15 +42,23 @@ export async function driftSnapshot(
     ...seen.filter((item) => !excluded.has(item.id) && !coverage?.contains(item)),
   ];
   const changed = new Set(uncovered.map(({ id }) => id));
+  const pinned = prompts.filter(({ id }) => coverage?.probeOf(id));
+  // Fetching a prompt can have side effects, and nobody has approved these.
+  for (const { id } of prompts) if (changed.has(id) && !coverage?.probeOf(id)) failures.set(id, 'unprobed');
   const contents = await probeTwice(
     survey,
-    prompts.filter(({ id }) => changed.has(id)),
+    pinned.filter(({ id }) => changed.has(id)),
     verdict,
     failures,
   );
+  const items = [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id));
+  // The server may echo a token that the guard was never told of, such as one from OAuth.
+  const known = new Set(tokensIn(JSON.stringify(coverage?.snapshot.items ?? [])));
+  for (const { id, pinned: text = '' } of items)
+    if (tokensIn(text).some((token) => !known.has(token))) failures.set(id, 'secret');
   const followsZone = JSON.stringify(coverage?.snapshot.items ?? []).includes(slot('timezone'));
   const fresh = assemble(
-    [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id)),
+    items,
     new Map([...failures].filter(([id]) => !excluded.has(id))),
     surroundings,
     followsZone ? [...PLAIN_MACHINE_SLOTS, 'timezone'] : PLAIN_MACHINE_SLOTS,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Inquire } from '../../mcp/inquiry.js';
 import { Coverage } from '../../snapshot/coverage.js';
 import {
   digestOf,
@@ -27,6 +28,7 @@ export class Filer {
     private readonly host: GuardHost,
     private readonly desk: RequestDesk,
     private readonly upstream: Upstream,
+    private readonly verdictNow: () => Verdict,
   ) {}
 
   get url(): string {
@@ -81,11 +83,19 @@ export class Filer {
     const { launch, surroundings } = this.host;
     if (launch === undefined || verdict.approval || verdict.observing) {
       const { driftSnapshot } = await import('./drift-snapshot.js');
-      return driftSnapshot(this.upstream, verdict, surroundings);
+      return driftSnapshot(this.upstream, this.inquire, verdict, surroundings);
     }
     // The server may not be started, so the launch is all that is new.
     return { items: [], uncaptured: [], ...approved[0]?.snapshot, launch: surroundings.launch };
   }
+
+  /** The survey stops when the server is revoked. */
+  private readonly inquire: Inquire = (deadlineMs, work) => {
+    const isRevoked = this.verdictNow().code === 'revoked';
+    return isRevoked
+      ? Promise.reject(new Error('The server is revoked.'))
+      : this.upstream.inquireAs(this.upstream.envelope)(deadlineMs, work);
+  };
 
   private async send(bytes: Uint8Array, digest: Digest, attempt: number): Promise<void> {
     try {

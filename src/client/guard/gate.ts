@@ -30,7 +30,9 @@ export class Gate {
   async connected(call?: Call): Promise<Verdict> {
     const verdict = await this.standing(call);
     if (this.upstream.isReady) return verdict;
-    await this.upstream.ready();
+    await this.upstream.ready().catch((error: unknown) => {
+      throw this.unlistable(error);
+    });
     return this.standing(call);
   }
 
@@ -38,28 +40,37 @@ export class Gate {
   async beforeDispatch(call: Call): Promise<Verdict> {
     const known = this.inspector.verdict();
     const verdict = known.code === undefined && this.upstream.isReady ? known : await this.connected(call);
-    if (this.refresher.isRecent(verdict)) return this.pass(call, verdict);
+    const { envelope } = call;
+    if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
     try {
-      await this.refresher.next();
+      await this.refresher.next(envelope);
       // The server announced a change while it answered, so the answer may be from before it.
       if (this.refresher.isOutdated && this.inspector.verdict().code === undefined)
-        await this.refresher.next();
+        await this.refresher.next(envelope);
     } catch (error) {
-      if (!verdict.observing || !(error instanceof ConnectionError || error instanceof ServerError))
+      const { observing } = await this.standing(call);
+      if (!observing || !(error instanceof ConnectionError || error instanceof ServerError))
         throw this.unlistable(error);
-      call.unspoken = 'unreachable';
+      call.unspoken ??= 'unreachable';
     }
     const refreshed = this.inspector.verdict();
-    return refreshed.code === 'stale' ? this.standing(call) : this.pass(call, refreshed);
+    if (refreshed.code !== 'stale') return this.pass(call, refreshed);
+    // Without a status that refresh did not know which probes to send.
+    await this.standing(call);
+    return this.beforeDispatch(call);
   }
 
   /** For delivering metadata. It may share a refresh that is under way, because it delivers what that one checked. */
   async beforeDelivery(call?: Call): Promise<Verdict> {
     const verdict = await this.connected(call);
-    if (this.refresher.isRecent(verdict)) return verdict;
-    await this.refresher.current().catch((error: unknown) => {
+    const { envelope } = call ?? this.upstream;
+    if (this.refresher.isRecent(verdict, envelope)) return verdict;
+    try {
+      await this.refresher.current(envelope);
+    } catch (error) {
+      await this.standing(call);
       throw this.unlistable(error);
-    });
+    }
     return this.standing(call);
   }
 

@@ -63,7 +63,7 @@ export class Guard {
       },
     );
     this.refresher = new Refresher(upstream, inspector);
-    this.filer = requests && new Filer(host, requests, upstream);
+    this.filer = requests && new Filer(host, requests, upstream, () => inspector.verdict());
     const gate = new Gate(host, inspector, upstream, this.refresher, () => this.filer?.url);
     const announcer = new Announcer(host, this.calls, (code) => gate.refusal(code));
     const relay = new Relay(upstream, this.calls, inspector, gate);
@@ -121,7 +121,12 @@ export class Guard {
     let refused: RefusalCode | undefined;
     try {
       if (this.closing) throw new ConnectionError('unreachable', 'The connection was closed.');
-      if (params && lookAlikeKeys(params, NAMING_PARAMS).length > 0) {
+      if (
+        params &&
+        [params, params.ref].some(
+          (named) => isObject(named) && lookAlikeKeys(named, NAMING_PARAMS).length > 0,
+        )
+      ) {
         throw new ErrorReply(
           ERROR.invalidParams,
           'A parameter differs from "name", "uri" or "ref" only in case. Spell it in lower case.',

@@ -20,6 +20,7 @@ export class Inspector {
   shown: Shown = { handshake: NO_ITEMS, tools: undefined, prompts: undefined, probed: NO_ITEMS };
   private standing: Standing | undefined;
   private current = STALE;
+  private heldWhenJudged = 0;
 
   constructor(
     private readonly source: StandingSource,
@@ -31,7 +32,8 @@ export class Inspector {
 
   verdict(): Verdict {
     const standing = this.source.current();
-    if (standing !== this.standing) {
+    // Another session of the same proxy may have met drift.
+    if (standing !== this.standing || this.held.size !== this.heldWhenJudged) {
       this.standing = standing;
       this.judgeAgain();
     }
@@ -65,6 +67,15 @@ export class Inspector {
     return stops(this.current) ? this.current : verdict;
   }
 
+  /** The part of a failed refresh that did arrive. It can halt the server, but allows nothing. */
+  glimpse(arrived: readonly LiveItem[]): void {
+    const items = arrived.filter((item) => !item.arguments);
+    const view = { items, probed: arrived.filter((item) => item.arguments), listed: [] };
+    const standing = this.source.current();
+    if (standing) this.holdIfHalting(this.judge.judge(standing, view), view);
+    this.verdict();
+  }
+
   private judgeAgain(): void {
     const { standing } = this;
     if (standing) {
@@ -78,6 +89,7 @@ export class Inspector {
     } else {
       this.current = STALE;
     }
+    this.heldWhenJudged = this.held.size;
     this.onVerdict(this.current, standing);
   }
 

@@ -4,7 +4,7 @@ export const MAX_OPEN_CALLS = 10_000;
 export const MAX_OPEN_SERVER_REQUESTS = 1000;
 /** Cursors of resource lists that a client may still come back with. */
 export const MAX_CURSORS = 1024;
-export const MAX_CURSOR_LENGTH = 64 * 1024;
+
 /** Different uncovered views that a halted guard keeps. */
 export const MAX_HELD_VIEWS = 16;
 /** The longest wait before a refresh that only a repeated, idle `list_changed` asks for. */

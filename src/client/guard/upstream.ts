@@ -40,8 +40,8 @@ export class Upstream {
     return this.handshake !== undefined && !this.owesInitialized;
   }
 
-  get inquire(): Inquire {
-    return inquirer(this.exchange, this.bridged ? undefined : this.envelope, this.wasBusySince);
+  inquireAs(envelope: JsonObject | undefined): Inquire {
+    return inquirer(this.exchange, this.bridged ? undefined : envelope, this.wasBusySince);
   }
 
   /** Completes whatever the handshake still lacks. */
@@ -78,12 +78,16 @@ export class Upstream {
       else this.accept({ capabilities: undefined, items: [] });
       return;
     }
-    if (await succeeds(this.discover())) return;
+    const failure = await failureOf(this.discover());
+    if (!failure) return;
+    if (failure.code === ERROR.unsupportedVersion || failure.code === ERROR.internal) throw failure;
     // The client was greeted while the server was refused, so it could not learn that the server is of the first era.
     const clientInfo = envelope[META.clientInfo] ?? CLIENT_INFO;
     const params = { protocolVersion: INITIALIZE_REVISIONS[0], capabilities: {}, clientInfo };
-    this.bridged = await succeeds(this.initialize(params));
-    if (!this.bridged) this.accept(WITHOUT_HANDSHAKE);
+    this.bridged = !(await failureOf(this.initialize(params)));
+    if (this.bridged) return;
+    if (failure.code !== ERROR.methodNotFound) throw failure;
+    this.accept(WITHOUT_HANDSHAKE);
   }
 
   private async initialize(params: JsonObject | undefined): Promise<JsonObject> {
@@ -98,7 +102,7 @@ export class Upstream {
   }
 
   private async discover(): Promise<JsonObject> {
-    const result = await this.inquire(START_DEADLINE_MS, (ask) => ask('server/discover'));
+    const result = await this.inquireAs(this.envelope)(START_DEADLINE_MS, (ask) => ask('server/discover'));
     this.accept(readDiscovery(result));
     return result;
   }
@@ -113,12 +117,12 @@ function ignore(): void {
   // The caller of `greet` gets the outcome.
 }
 
-async function succeeds(handshake: Promise<unknown>): Promise<boolean> {
-  try {
-    await handshake;
-    return true;
-  } catch (error) {
-    if (error instanceof ServerError && error.code !== ERROR.unsupportedVersion) return false;
-    throw error;
-  }
+function failureOf(handshake: Promise<unknown>): Promise<ServerError | undefined> {
+  return handshake.then(
+    () => undefined,
+    (error: unknown) => {
+      if (error instanceof ServerError) return error;
+      throw error;
+    },
+  );
 }

@@ -104,7 +104,7 @@ export class Judge {
     return {
       ...closest,
       observing,
-      code: closest.terms.onDrift === 'isolate' ? undefined : (ended ?? 'changed'),
+      code: closest.terms.onDrift === 'isolate' && ended !== 'revoked' ? undefined : (ended ?? 'changed'),
     };
   }
 

@@ -53,7 +53,7 @@ export function assemble(
     if (variants.every(({ kind, pinned }) => kind === 'instructions' && pinned === 'null')) return [];
     // A prompt keeps its description without its content, so that the terms can still allow it unpinned.
     const kept = failures.has(id)
-      ? variants.filter((item) => item.kind === 'prompt' && !faultOf(item))
+      ? variants.filter((item) => item.kind === 'prompt' && !faultOf(item) && failures.get(id) !== 'secret')
       : variants;
     return kept.flatMap((item) =>
       ways.map((values) => ({

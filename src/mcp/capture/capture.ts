@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { namesLaunch } from '../../snapshot/launch.js';
 import type { LiveItem, PromptArguments } from '../../snapshot/live.js';
@@ -25,6 +26,8 @@ export interface CaptureOptions {
   samples?: Record<string, PromptArguments[]>;
   /** Values to keep out of the snapshot, beyond those that are recognised as secrets. */
   secrets?: string[];
+  /** Arguments that each user may replace with an absolute path of their own. */
+  paths?: string[];
   /** Show what a stdio server writes to its standard error. */
   showStderr?: boolean;
 }
@@ -60,7 +63,13 @@ export async function captureLive(
   options: CaptureOptions,
   alreadyExcluded: Iterable<string> = [],
 ): Promise<{ captured: Captured; seen: LiveItem[] }> {
-  const surroundings = surroundingsOf(target, options.secrets);
+  const surroundings = surroundingsOf(target, options.secrets, options.paths);
+  const args = 'url' in target ? [] : (target.args ?? []);
+  if (options.paths?.some((path) => !isAbsolute(path) || !args.includes(path))) {
+    throw new UsageError(
+      'A path that may vary must be absolute, and one whole argument of the command. Repeat it exactly.',
+    );
+  }
   if (!namesLaunch(surroundings.launch, launchOf(target), surroundings.machine)) {
     throw new UsageError(
       'A secret in the launch holds characters that could end its value. Percent-encode it, or pass it in an environment variable.',
@@ -152,7 +161,7 @@ function asRefusal(error: unknown): unknown {
   const code = error instanceof ConnectionError ? error.code : 'unreachable';
   return new Refusal(
     code,
-    `The server could not be captured. ${error.message} Check that it works on its own.`,
+    `The server could not be captured. ${error.message} Check that it works on its own, or add --verbose to see its log.`,
     { cause: error },
   );
 }

@@ -21,7 +21,7 @@ export interface Context {
   relay: Relay;
   announcer: Announcer;
   /** The server's cursors, by the stand-ins that the client got. */
-  cursors: Map<string, string>;
+  cursors: Map<string, { cursor: string; firstUri: string | undefined }>;
 }
 
 /** Resolves to the result for the client. */

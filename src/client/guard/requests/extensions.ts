@@ -2,11 +2,12 @@
 import { isComplete } from '../../../mcp/answers.js';
 import type { JsonObject } from '../../../snapshot/json.js';
 import { liveItem, valueOf, type LiveItem } from '../../../snapshot/live.js';
+import { isExcluded } from '../resource-uris.js';
 import type { Verdict } from '../verdict.js';
 import { admitApproved, admitFetched, admitListed } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Handler } from './context.js';
 import { checkedList } from './lists.js';
-import { admitResource, isExcluded, mayList, resourcePage } from './resources.js';
+import { admitResource, mayList, resourcePage } from './resources.js';
 
 export const getSkill: Handler = async (context, call) => {
   const uri = stringParam(call, 'uri');

@@ -53,7 +53,7 @@ export async function checkedList(
     return { items: inspector.shown[`${kind}s`] ?? NO_ITEMS, verdict };
   }
   const items = await upstream
-    .inquire(REFRESH_DEADLINE_MS, (ask) => new Lister(kind).list(ask))
+    .inquireAs(call.envelope)(REFRESH_DEADLINE_MS, (ask) => new Lister(kind).list(ask))
     .catch((error: unknown) => {
       throw gate.unlistable(error);
     });

@@ -4,7 +4,7 @@ import { objectAt } from '../../../mcp/protocol.js';
 import type { JsonObject } from '../../../snapshot/json.js';
 import { valueOf, type LiveItem, type PromptArguments } from '../../../snapshot/live.js';
 import type { Call } from '../calls.js';
-import { replay } from '../refresher.js';
+import { Prober } from '../reading.js';
 import { itemCode } from '../verdict.js';
 import { admitApproved, admitFetched, admitListed } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Context, type Handler } from './context.js';
@@ -34,7 +34,7 @@ async function refuseMismatch(context: Context, call: Call, { id, name }: LiveIt
   if (signed) {
     const probe = { id, name, arguments: signed };
     const content = await upstream
-      .inquire(REFRESH_DEADLINE_MS, (ask) => replay(probe, ask))
+      .inquireAs(call.envelope)(REFRESH_DEADLINE_MS, (ask) => new Prober(probe).fetch(ask))
       .catch(() => undefined);
     if (content) admitFetched(context, call, content);
   }

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { documentItem, documentKindOf, isComplete, type DocumentKind } from '../../../mcp/answers.js';
+import { documentItem, isComplete } from '../../../mcp/answers.js';
 import { ConnectionError } from '../../../mcp/connection.js';
 import { ServerError } from '../../../mcp/exchange.js';
-import { REFRESH_DEADLINE_MS } from '../../../mcp/limits.js';
+import { MAX_CURSOR_LENGTH, REFRESH_DEADLINE_MS } from '../../../mcp/limits.js';
 import { entriesToItems } from '../../../mcp/lists.js';
 import { ERROR } from '../../../mcp/protocol.js';
 import { isObject, type JsonObject } from '../../../snapshot/json.js';
 import { valueOf, type LiveItem } from '../../../snapshot/live.js';
 import type { Call } from '../calls.js';
-import { MAX_CURSOR_LENGTH, MAX_CURSORS } from '../limits.js';
+import { MAX_CURSORS } from '../limits.js';
+import { isExcluded, pinnedKindOf } from '../resource-uris.js';
 import type { Verdict } from '../verdict.js';
 import { admitApproved, admitFetched } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Context, type Handler } from './context.js';
@@ -42,26 +43,26 @@ export async function resourcePage(
   entryOf: (item: LiveItem, verdict: Verdict) => JsonObject | undefined,
 ): Promise<JsonObject> {
   const standIn = call.params?.cursor ?? undefined;
-  const cursor = typeof standIn === 'string' ? cursors.get(standIn) : undefined;
+  const { cursor, firstUri } = (typeof standIn === 'string' ? cursors.get(standIn) : undefined) ?? {};
   if (standIn !== undefined && cursor === undefined) throw unknownCursor();
   const asked = cursor === undefined ? params : { ...params, cursor };
-  const { resources = null, nextCursor } = await upstream.inquire(REFRESH_DEADLINE_MS, (ask) =>
+  const inquire = upstream.inquireAs(call.envelope);
+  const { resources = null, nextCursor } = await inquire(REFRESH_DEADLINE_MS, (ask) =>
     ask(call.method, asked),
   );
   const verdict = await gate.standing(call);
+  const items = entriesToItems('resource', resources);
+  // Some servers write "" for "no more", and then answer that cursor with the first page again.
+  if (cursor === '' && items[0]?.name === firstUri) return { resources: [] };
   const page = {
-    resources: entriesToItems('resource', resources)
-      .map((item) => entryOf(item, verdict))
-      .filter((entry) => entry !== undefined),
+    resources: items.map((item) => entryOf(item, verdict)).filter((entry) => entry !== undefined),
   };
   if (typeof nextCursor !== 'string') return page;
-  // Some servers write "" for "no more", and then answer that cursor with the first page again.
-  if (nextCursor === '' && cursor === '') return { resources: [] };
   if (nextCursor === cursor || nextCursor.length > MAX_CURSOR_LENGTH) {
     throw new ConnectionError('invalid', `The pages of ${call.method} do not end.`);
   }
   const next = randomUUID();
-  cursors.set(next, nextCursor);
+  cursors.set(next, { cursor: nextCursor, firstUri: cursor === undefined ? items[0]?.name : firstUri });
   if (cursors.size > MAX_CURSORS) cursors.delete(cursors.keys().next().value as string);
   return { ...page, nextCursor: next };
 }
@@ -99,37 +100,4 @@ export async function admitResource({ gate }: Context, call: Call, uri: string):
   const verdict = await gate.beforeDispatch(call);
   gate.demand(call, verdict, isExcluded(verdict, uri) ? 'excluded' : undefined, 'item');
   return verdict;
-}
-
-function pinnedKindOf({ coverage }: Verdict, uri: string): DocumentKind | undefined {
-  if (coverage?.names(`ui:${uri}`)) return 'ui';
-  const isInSkill =
-    coverage?.names(`skillFile:${uri}`) || coverage?.idsOf('skill').some((id) => isInFolderOf(id, uri));
-  return isInSkill ? 'skillFile' : documentKindOf(uri);
-}
-
-export function isExcluded({ excluded, coverage }: Verdict, uri: string): boolean {
-  if (['resource', 'ui', 'skillFile'].some((kind) => excluded.has(`${kind}:${uri}`))) return true;
-  return [...excluded].some((id) =>
-    id.startsWith('resourceTemplate:')
-      ? fitsTemplate(id.slice('resourceTemplate:'.length), uri) && !coverage?.names(`resource:${uri}`)
-      : id.startsWith('skill:') && isInFolderOf(id, uri),
-  );
-}
-
-/** A skill is named by its SKILL.md, and its files lie beside that. */
-function isInFolderOf(skillId: string, uri: string): boolean {
-  const skill = skillId.slice('skill:'.length);
-  return uri === skill || (skill.endsWith('/SKILL.md') && uri.startsWith(skill.slice(0, -'SKILL.md'.length)));
-}
-
-/** Whether the URI holds the template's literal parts in order. It errs towards yes, which refuses. */
-function fitsTemplate(template: string, uri: string): boolean {
-  const [head = '', ...rest] = template.split(/\{[^{}]*\}/);
-  let at = uri.startsWith(head) ? head.length : -1;
-  for (const part of rest) {
-    const found = at === -1 ? -1 : uri.indexOf(part, at);
-    at = found === -1 ? -1 : found + part.length;
-  }
-  return at !== -1;
 }
