@@ -1,18 +1,16 @@
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { bundle, manifest } from './bundle.mjs';
 
 // What every guard and command loads. The rest is installed as usual, and so takes updates as usual.
 const LOADED_AT_START =
   /^(@sigstore\/(verify|bundle|core|protobuf-specs)|canonicalize|commander|cross-spawn|env-paths|eventsource-parser|lru-cache|ms|proper-lockfile|proxy-from-env)$/;
 
-rmSync('dist/chunks', { recursive: true, force: true });
-const entryPoints = {
-  toolvouch: 'src/cli/main.ts',
-  client: 'src/client/index.ts',
-  testing: 'src/client/testing.ts',
-};
 await bundle({
-  entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => existsSync(file))),
+  entryPoints: {
+    toolvouch: 'src/cli/main.ts',
+    client: 'src/client/index.ts',
+    testing: 'src/client/testing.ts',
+  },
   outdir: 'dist',
   external: Object.keys(manifest.dependencies).filter((name) => !LOADED_AT_START.test(name)),
 });

@@ -1,28 +1,54 @@
 // Bundling is for start-up time: a proxy starts once per server in every editor window.
 import { build } from 'esbuild';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
-export async function bundle({ entryPoints, outdir, external }) {
-  const { metafile } = await build({
-    entryPoints,
-    outdir,
+/** The entry point `toolvouch` is the command. It goes behind the launcher, beside a one-file copy of `proxy`. */
+export async function bundle({ entryPoints: { toolvouch: cli, ...libraries }, outdir, external }) {
+  const built = existsSync(outdir) ? readdirSync(outdir) : [];
+  for (const name of built.filter((file) => file === 'chunks' || file.endsWith('.cache'))) {
+    rmSync(join(outdir, name), { recursive: true });
+  }
+  const common = {
     plugins: [leaveOutside(external)],
     bundle: true,
-    splitting: true,
-    format: 'esm',
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
-    chunkNames: 'chunks/[name]-[hash]',
     minifyWhitespace: true,
     minifySyntax: true,
+  };
+  const { metafile } = await build({
+    ...common,
+    entryPoints: { cli, ...libraries },
+    outdir,
+    splitting: true,
+    format: 'esm',
+    chunkNames: 'chunks/[name]-[hash]',
     metafile: true,
     banner: {
       js: "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url);",
     },
+  });
+  const proxy = join(outdir, 'proxy.cjs');
+  await build({
+    ...common,
+    entryPoints: ['src/cli/proxy-main.ts'],
+    outfile: proxy,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    banner: { js: "'use strict';" },
+  });
+  const hash = createHash('sha256').update(readFileSync(proxy)).digest('hex').slice(0, 16);
+  await build({
+    ...common,
+    entryPoints: { toolvouch: 'src/cli/launcher.ts' },
+    outdir,
+    format: 'esm',
+    define: { PROXY_HASH: JSON.stringify(hash) },
   });
   writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(Object.keys(metafile.inputs)));
   return metafile;

@@ -12,6 +12,8 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
+// Extra certificates add the same large delay to every start of Node, which would flatter each ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
 console.log(`Node ${process.version}, ${cpus().length} cores (${cpus()[0]?.model})`);
 for (const name of wanted) {
   console.log(`\n## ${name}\n`);

@@ -11,6 +11,8 @@ export function exitCodeOf(error: unknown): number {
 }
 
 export function fail(error: unknown): void {
-  notify(`toolvouch: ${error instanceof Refusal ? `refused (${error.code}): ` : ''}${messageOf(error)}`);
+  // A guard's refusal names its code itself, because an agent may show nothing but the message.
+  const message = messageOf(error).replace(/^Refused by toolvouch \(\w+\): /, '');
+  notify(`toolvouch: ${error instanceof Refusal ? `refused (${error.code}): ` : ''}${message}`);
   process.exitCode = exitCodeOf(error);
 }

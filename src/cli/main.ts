@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { run, type CommandModule } from './program.js';
 
 const COMMANDS = {

@@ -3,15 +3,18 @@ import { RegistryClient } from './api/registry-client.js';
 import type { GuardServices, RequestDesk } from './guard/host.js';
 import type { Home } from './home.js';
 import { openStanding } from './status/source.js';
+import { Recorder } from './usage/recorder.js';
 
 /** A guard's links to the registry that this home trusts. */
 export function openServices(server: string, home: Home): GuardServices {
   checkServerName(server);
   const { registry: url } = home.trust();
   const token = home.findToken();
+  const registry = token === undefined ? undefined : new RegistryClient({ url, token });
   return {
     standing: openStanding({ server, home }),
-    requests: token === undefined ? undefined : requestDesk(server, new RegistryClient({ url, token })),
+    requests: registry && requestDesk(server, registry),
+    uses: registry && new Recorder(server, home.spoolFolder, registry),
   };
 }
 

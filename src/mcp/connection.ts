@@ -57,6 +57,8 @@ export interface Connection {
   send(message: JsonObject, options?: SendOptions): void;
   /** Settles while a person signs in, so that deadlines can wait for them. Undefined at other times. */
   signingIn?(): Promise<void> | undefined;
+  /** The access tokens that it has sent, which a server might echo in its metadata. */
+  secrets?(): string[];
   /** For a transport that does not read the revision from the handshake by itself. */
   setProtocolVersion?(version: string): void;
   close(): Promise<void>;

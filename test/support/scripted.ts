@@ -150,6 +150,7 @@ export class ScriptedServer {
       profile,
       samples: new Map(Object.entries(samples)),
       failures,
+      secrets,
       startDeadlineMs: 60_000,
     });
     this.received = [];

@@ -52,7 +52,7 @@ export async function driftSnapshot(
     failures,
   );
   const items = [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id));
-  // The server may echo a token that the guard was never told of, such as one from OAuth.
+  // The server may echo a token that the guard was never told of, such as one that an SDK transport got by OAuth.
   const known = new Set(tokensIn(JSON.stringify(coverage?.snapshot.items ?? [])));
   for (const { id, pinned: text = '' } of items)
     if (tokensIn(text).some((token) => !known.has(token))) failures.set(id, 'secret');
@@ -60,7 +60,10 @@ export async function driftSnapshot(
   const fresh = assemble(
     items,
     new Map([...failures].filter(([id]) => !excluded.has(id))),
-    surroundings,
+    {
+      ...surroundings,
+      secrets: [...surroundings.secrets, ...(upstream.exchange.connection.secrets?.() ?? [])],
+    },
     followsZone ? [...PLAIN_MACHINE_SLOTS, 'timezone'] : PLAIN_MACHINE_SLOTS,
   );
   if (!coverage) return { launch: surroundings.launch, ...fresh };

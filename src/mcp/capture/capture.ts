@@ -80,7 +80,7 @@ export async function captureLive(
   const failures: VisitPlan['failures'] = new Map([...alreadyExcluded].map((id) => [id, 'failed']));
   try {
     const connect = await connectorOf(target, stderr);
-    const visits = await visitAll(connect, { samples, failures });
+    const visits = await visitAll(connect, { samples, failures, secrets: surroundings.secrets });
     const fullest = visits.reduce((most, next) => (next.items.length > most.items.length ? next : most));
 
     if (fullest.items.some((item) => item.arguments))
@@ -114,7 +114,7 @@ export async function captureLive(
 /** One at a time, because many servers take a lock or a port. */
 async function visitAll(
   connect: Connect,
-  common: Pick<VisitPlan, 'samples' | 'failures'>,
+  common: Pick<VisitPlan, 'samples' | 'failures' | 'secrets'>,
 ): Promise<Visited[]> {
   const visits: Visited[] = [];
   let slowestStart = 0;

@@ -20,6 +20,8 @@ export interface VisitPlan {
   profile: Profile;
   samples: Samples;
   failures: Failures;
+  /** Gains the tokens that the visit sends. */
+  secrets: string[];
   startDeadlineMs: number;
   /** Go on when `server/discover` is unknown. Right only for a server that refused `initialize`. */
   withoutDiscovery: boolean;
@@ -71,6 +73,7 @@ export async function visit(
         ...(await survey.contents(prompt, argumentSets(prompt, plan.samples.get(prompt.name) ?? []))),
       );
     }
+    plan.secrets.push(...(exchange.connection.secrets?.() ?? []));
     return { items, startMs };
   } finally {
     await exchange.close();

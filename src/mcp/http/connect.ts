@@ -56,6 +56,10 @@ class HttpConnection implements Connection {
     return this.server.signingIn();
   }
 
+  secrets(): string[] {
+    return [...this.server.tokensSent];
+  }
+
   close(): Promise<void> {
     this.inbox.isOpen = false;
     this.stop();

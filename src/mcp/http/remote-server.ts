@@ -14,6 +14,7 @@ export interface RemoteRequest extends HttpRequest {
 /** Requests to one server, with the user's headers or OAuth token. */
 export class RemoteServer {
   readonly url: URL;
+  readonly tokensSent = new Set<string>();
   private readonly headers: Record<string, string>;
   /** Undefined when the user gives credentials of their own. */
   private readonly oauth: UrlTarget['oauth'];
@@ -34,7 +35,10 @@ export class RemoteServer {
     for (let renewals = 0; ; renewals++) {
       const token = this.loading && (await (await this.loading).token());
       const headers = { ...this.headers, ...options.headers };
-      if (token) headers.authorization = `Bearer ${token}`;
+      if (token) {
+        headers.authorization = `Bearer ${token}`;
+        this.tokensSent.add(token);
+      }
       const response = await request(options.url ?? this.url, { ...options, headers });
       if (!this.oauth || !wantsToken(response) || renewals === MAX_RENEWALS) return response;
       const challenge = challengeOf(response);

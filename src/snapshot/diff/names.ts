@@ -71,6 +71,7 @@ export const UNCAPTURED_BECAUSE: Record<Uncaptured['cause'], string> = {
   unstable: 'it differed between two requests',
   secret: 'it holds a secret from the launch or the environment',
   unrepresentable: 'a snapshot cannot hold it',
+  unprobed: 'a guard fetches no unapproved prompt; capture the server to include it',
 };
 
 /** For a summary of what stands in full elsewhere. */
