@@ -8,6 +8,7 @@ import {
   verifyNextPolicy,
   type TrustedPolicy,
 } from '../trust/policy-chain.js';
+import { readPolicy } from '../trust/policy.js';
 import type { Trust } from '../trust/trust-file.js';
 import { unsound } from './record.js';
 
@@ -15,7 +16,7 @@ import { unsound } from './record.js';
 export class PolicyChain {
   readonly #logKeys = new Set<string>();
   #current: TrustedPolicy | undefined;
-  #pinnedFromFirst = true;
+  readonly #notes: string[] = [];
 
   constructor(private readonly trust: Trust | undefined) {}
 
@@ -29,31 +30,48 @@ export class PolicyChain {
   }
 
   add(envelope: Envelope): TrustedPolicy {
-    const next = this.#current ? verifyNextPolicy(this.#current, envelope) : verifyFirstPolicy(envelope);
+    const { trust } = this;
+    const before = this.#current?.policy.version ?? 0;
+    const next = this.#verify(envelope);
     const { version, log } = next.policy;
-    if (this.trust && version === 1) this.#pinnedFromFirst = meetsThreshold(envelope, this.trust.roots);
-    if (version === this.trust?.minPolicyVersion) followPolicies(this.trust, undefined, [envelope]);
+    if (trust && before === 0 && !meetsThreshold(envelope, trust.roots)) {
+      this.#notes.push(
+        `The trust file's root keys did not sign policy ${version}, so they vouch only for later policies. To check the earlier ones too, use the organisation's first trust file.`,
+      );
+    }
+    if (trust && before < trust.minPolicyVersion && version >= trust.minPolicyVersion) {
+      followPolicies(trust, undefined, [envelope]);
+    }
+    if (version > before + 1)
+      this.#notes.push(`The registry lost the policies from ${before + 1} to ${version - 1}.`);
     this.#logKeys.add(log.key);
     return (this.#current = next);
   }
 
   /** Refuses a chain that ended before it met the pinned keys. Returns what the reader should know. */
   checkPinned(): string[] {
-    if (!this.trust) return [];
+    if (!this.trust) return this.#notes;
     const { policy, envelope } = this.current;
     const pinned = this.trust.minPolicyVersion;
-    const notes = [];
-    if (policy.version < pinned) {
-      followPolicies({ ...this.trust, minPolicyVersion: policy.version }, undefined, [envelope]);
-      notes.push(
-        `The record ends under policy ${policy.version}, and the trust file knows of policy ${pinned}.`,
-      );
+    if (policy.version >= pinned) return this.#notes;
+    followPolicies({ ...this.trust, minPolicyVersion: policy.version }, undefined, [envelope]);
+    return [
+      ...this.#notes,
+      `The record ends under policy ${policy.version}, and the trust file knows of policy ${pinned}.`,
+    ];
+  }
+
+  /** Versions may be missing only before a new log whose policy states what the registry lost. */
+  #verify(envelope: Envelope): TrustedPolicy {
+    const current = this.#current;
+    const { organisation, roots, version, log } = readPolicy(envelope);
+    const { kept, checkpoint } = log.previous ?? {};
+    const statesLoss = current
+      ? kept !== undefined && checkpoint?.origin === current.policy.log.origin
+      : kept === null;
+    if (statesLoss && version > (current?.policy.version ?? 0) + 1) {
+      return followPolicies({ registry: '', organisation, roots, minPolicyVersion: 1 }, current, [envelope]);
     }
-    if (!this.#pinnedFromFirst) {
-      notes.push(
-        "The trust file's root keys did not sign policy 1, so they vouch only for the later policies. To check the earlier ones too, use the organisation's first trust file.",
-      );
-    }
-    return notes;
+    return current ? verifyNextPolicy(current, envelope) : verifyFirstPolicy(envelope);
   }
 }

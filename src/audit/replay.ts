@@ -131,7 +131,12 @@ export class Replay {
     if (this.logs.some(({ origin }) => origin === policy.log.origin)) {
       throw unsound('It claims to start a log that has already begun.');
     }
-    if (this.logs.length > 0) this.#endLog(policy);
+    const { previous } = policy.log;
+    if (previous?.kept === null) {
+      this.notes.push(
+        `The root keys state in policy ${policy.version} that the registry lost its earlier log, of ${previous.checkpoint.size} entries.`,
+      );
+    } else if (this.logs.length > 0) this.#endLog(policy);
     this.logs.push(new WholeTree(policy.log.origin));
     this.#decided.clear();
     this.#revocations.clear();

@@ -2,8 +2,7 @@
 import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { malformedAnswer } from '../../client/api/endpoint.js';
 import type { RegistryClient } from '../../client/api/registry-client.js';
-import { RegistryError } from '../../client/api/registry-error.js';
-import { parseCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
+import { ORIGIN, parseCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
 import { compareCheckpoints, FORK_FORMAT, type ForkEvidence } from '../../log/fork.js';
 import { answerConsistency, type Consistency } from '../../log/prove.js';
 import { Refusal } from '../../trust/refusal.js';
@@ -50,9 +49,7 @@ export class Follower {
     const { replay } = this;
     this.isLevel = false;
     try {
-      for (let number = Math.max(replay.logs.length, 1); !this.#reaches(served); number++) {
-        await this.#follow(number, served);
-      }
+      for (const origin of await this.#logsToRead()) await this.#follow(origin, served);
       replay.chain.checkPinned();
       replay.checkEnd(note);
     } catch (error) {
@@ -96,11 +93,20 @@ export class Follower {
     return log?.origin === origin && log.size >= size;
   }
 
+  /** The copy's last log, if the registry still has it, and those that the copy lacks. */
+  async #logsToRead(): Promise<string[]> {
+    const { origins } = await this.registry.call<{ origins: unknown }>('GET', '/v1/logs');
+    if (!Array.isArray(origins)) throw malformedAnswer();
+    const ended = this.replay.logs.slice(0, -1).map(({ origin }) => origin);
+    return origins.map(String).filter((origin) => ORIGIN.test(origin) && !ended.includes(origin));
+  }
+
   /** Reads one log to its end, or to the checkpoint. */
-  async #follow(number: number, served: Checkpoint): Promise<void> {
+  async #follow(origin: string, served: Checkpoint): Promise<void> {
     while (!this.#reaches(served)) {
+      const start = this.replay.logs.find((log) => log.origin === origin)?.size ?? 0;
       const steps: Step[] = [];
-      for (const item of await this.#page(number, this.replay.logs[number - 1]?.size ?? 0)) {
+      for (const item of await this.#page(origin, start)) {
         if (!this.#reaches(served)) steps.push(this.replay.take(parseEntry(item)));
       }
       if (steps.length === 0) return;
@@ -114,17 +120,11 @@ export class Follower {
     }
   }
 
-  async #page(number: number, start: number): Promise<unknown[]> {
-    try {
-      const { items } = await this.registry.call<{ items: unknown }>('GET', `/v1/logs/${number}/entries`, {
-        query: { start },
-      });
-      if (!Array.isArray(items) || items.length > MAX_PAGE_ITEMS) throw malformedAnswer();
-      if (items.length > 0 || start > 0) return items as unknown[];
-    } catch (error) {
-      if (!(error instanceof RegistryError && error.code === 'not-found')) throw error;
-    }
-    throw new Refusal('invalid', 'The registry does not serve the entries that its checkpoint stands for.');
+  async #page(origin: string, start: number): Promise<unknown[]> {
+    const path = `/v1/logs/${encodeURIComponent(origin)}/entries`;
+    const { items } = await this.registry.call<{ items: unknown }>('GET', path, { query: { start } });
+    if (!Array.isArray(items) || items.length > MAX_PAGE_ITEMS) throw malformedAnswer();
+    return items as unknown[];
   }
 
   #note(step: Step): void {

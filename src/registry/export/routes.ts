@@ -3,15 +3,13 @@ import { startExport } from '../../audit/export.js';
 import { CURSOR_HEADER, ENTRIES_HEADER, FORMAT_NAMES, FORMATS } from '../../audit/formats.js';
 import { MAX_DATE_LENGTH } from '../../audit/limits.js';
 import { parseScope } from '../../audit/scope.js';
-import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { Allowance } from '../allowance.js';
 import { Failure } from '../failure.js';
-import { AUDITORS, READERS } from '../http/access.js';
+import { AUDITORS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
-import { kind, page, server, signed, wholeNumber } from '../http/schemas.js';
-import { entriesFrom } from '../log/reading.js';
+import { server } from '../http/schemas.js';
 import { EXPORT_IDLE_MS, EXPORTS_PER_MINUTE, MAX_EXPORTS, MAX_EXPORTS_PER_TOKEN } from './limits.js';
-import { logsBefore } from './logs.js';
+import { everyLogRoutes } from './log-routes.js';
 import { StoredRecord } from './source.js';
 
 const words = z.string().max(MAX_DATE_LENGTH).optional();
@@ -73,22 +71,6 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
     },
   );
 
-  app.get(
-    '/v1/logs/:number/entries',
-    {
-      config: { access: READERS },
-      schema: {
-        summary: 'Entries in order, of the current log or of an earlier one. The first log has the number 1',
-        params: z.object({ number: wholeNumber }),
-        querystring: z.object({ start: wholeNumber.default(0) }),
-        response: { 200: page(z.object({ index: z.int(), kind, integratedTime: z.int(), entry: signed })) },
-      },
-    },
-    async ({ params, query, state }) => {
-      const span = (await logsBefore(registry.store.db, state.entries))[params.number - 1];
-      if (!span) throw new Failure(404, 'not-found', 'The registry has kept no log of that number.');
-      return entriesFrom(registry.store.db, span, query.start, MAX_PAGE_ITEMS);
-    },
-  );
+  app.register(everyLogRoutes, { registry });
   done();
 };

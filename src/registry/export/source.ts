@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import type { RecordSource, StepQuery } from '../../audit/source.js';
 import type { DecisionStep, Step, UsageStep } from '../../audit/step.js';
 import type { Seal, SealedReport } from '../../audit/usage/report.js';
-import type { Digest } from '../../snapshot/snapshot.js';
+import { digestOf, type Digest } from '../../snapshot/snapshot.js';
 import { loggedBundle, type BundleJson } from '../../trust/bundle.js';
 import { signEnvelope, type Envelope } from '../../trust/envelope.js';
 import { readPolicy, type Policy } from '../../trust/policy.js';
@@ -46,7 +46,7 @@ export class StoredRecord implements RecordSource {
   static async open(view: View, heldSince: number, signal: AbortSignal): Promise<StoredRecord> {
     const record = new StoredRecord(view, heldSince, signal);
     for (const span of await logsBefore(view.db, record.size)) {
-      const log = { ...view.head, ...span, policy: await record.#policyAt(span.log) };
+      const log = { ...view.head, ...span };
       record.#logs.push(log);
       record.checkpoints.push(signedCheckpoint(log, await loadProofs(view.db, log, [])));
     }
@@ -142,7 +142,9 @@ export class StoredRecord implements RecordSource {
 
   async snapshot(digest: Digest): Promise<Buffer> {
     await this.#giveWay();
-    return readSnapshot(this.#db, digest);
+    const bytes = await readSnapshot(this.#db, digest);
+    if (digestOf(bytes) === digest) return bytes;
+    throw new Error(`The database has damaged the snapshot ${digest}. Restore it from a backup.`);
   }
 
   async findSnapshot(digest: Digest): Promise<Buffer | undefined> {
