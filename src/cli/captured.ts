@@ -31,6 +31,7 @@ const ADVICE: Record<Uncaptured['cause'], string> = {
   slow: 'the server took too long to give it',
   unstable: 'it differs each time',
   unrepresentable: 'it holds a value that canonical JSON cannot, or nests too deep',
+  unprobed: 'a guard does not fetch an unapproved prompt',
   secret: 'it holds a secret from the launch or the environment',
 };
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The command of the toolvouch-client package: the proxy, and what a machine needs to put it to use.
 import { UsageError } from '../trust/errors.js';
 import { fail } from './exit.js';

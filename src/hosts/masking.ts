@@ -1,11 +1,12 @@
 // What may be shown of an entry.
 import { isObject, type Json } from '../snapshot/json.js';
-import { findSecrets, secretValuesOf } from '../snapshot/secrets.js';
+import { findSecrets, isSecretName, secretValuesOf } from '../snapshot/secrets.js';
 import { splitCommand } from './config/command-line.js';
 import { TYPE_KEYS, URL_KEYS, type Entry } from './config/entry.js';
 
 const MASK = '***';
-const ONLY_A_REFERENCE = /^(?:(?:Bearer|Basic|Token) )?(?:\$\{[\w:.-]+?(?<!:-.*)\}|\$[A-Z_][A-Z\d_]*)$/;
+const WITH_DEFAULT = /\$\{(\w+):-([^{}]+)\}/g;
+const ONLY_A_REFERENCE = /^(?:(?:Bearer|Basic|Token) )?(?:\$\{(?:\w+:)?\w[\w.-]*\}|\$[A-Z_][A-Z\d_]*)$/;
 const NAMES_VARIABLES = ['env_vars', 'env_http_headers', 'bearer_token_env_var'];
 /** The values of these options of the proxy are names of variables. */
 const TAKES_VARIABLE = /^--(?:url|header|bearer|oauth-client-secret)-env$/;
@@ -15,9 +16,14 @@ export function maskWords(words: readonly string[], entry: Entry): string[] {
   return words.map((word, index) => {
     const previous = words[index - 1] ?? '';
     if (TAKES_VARIABLE.test(previous) && /^[\w-]+(?:=\w+)?$/.test(word)) return word;
-    return findSecrets(word, previous, known)
-      .reduceRight((text, { start, end }) => text.slice(0, start) + MASK + text.slice(end), word)
-      .replace(/(\$\{\w*(?:TOKEN|KEY|SECRET|PASS)\w*:-)[^}]+/gi, `$1${MASK}`);
+    const masked = findSecrets(word, previous, known).reduceRight(
+      (text, { start, end }) => text.slice(0, start) + MASK + text.slice(end),
+      word,
+    );
+    const fallsBackOnSecret = findSecrets(word.replace(WITH_DEFAULT, '$2'), previous, known).length > 0;
+    return masked.replace(WITH_DEFAULT, (whole, name: string) =>
+      fallsBackOnSecret || isSecretName(name) ? `\${${name}:-${MASK}}` : whole,
+    );
   });
 }
 

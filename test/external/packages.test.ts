@@ -14,8 +14,11 @@ import {
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import t from 'tap';
 import { cleanEnvironment, ROOT, scratch, until } from '../support/cli.js';
+import { BROWSER, startProtectedServer } from '../support/oauth.js';
 import { fileServer, words } from '../support/servers.js';
 
 t.setTimeout(1_200_000);
@@ -64,6 +67,7 @@ async function install(name, what, ...flags) {
     HOME: project,
     TOOLVOUCH_HOME: join(project, 'home'),
     TOOLVOUCH_PASSPHRASE: 'a passphrase for tests',
+    BROWSER,
   };
   return { project, bin, env, toolvouch: (...args) => run(project, bin, args, env) };
 }
@@ -193,4 +197,30 @@ t.test('toolvouch-client', async (t) => {
     t.match(await installed.toolvouch('scan', join(client.project, 'config.toml')), /1 guarded, 1 approved/);
   t.match(await client.toolvouch('doctor', 'sums', ...words(target)), /All that it shows is covered/);
   await t.rejects(client.toolvouch('approve'), { code: 2, stderr: /install the toolvouch package/ });
+
+  const answers = {
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 'tickets', version: '1' },
+    },
+    'tools/list': { tools: [{ name: 'open', inputSchema: { type: 'object' } }] },
+  };
+  const remote = await startProtectedServer(t, { answer: ({ method }) => answers[method] });
+  const filed = JSON.parse(await fromGit.toolvouch('capture', 'tickets', '--json', '--url', remote.url));
+  await fromGit.toolvouch('approve', 'tickets', filed.digest, '--reason', 'Reviewed.', '--yes');
+  const editor = new Client({ name: 'editor', version: '1' });
+  t.teardown(() => editor.close());
+  await editor.connect(
+    new StdioClientTransport({
+      command: client.bin,
+      args: ['proxy', 'tickets', '--url', remote.url],
+      env: client.env,
+    }),
+  );
+  t.match(
+    [(await editor.listTools()).tools, remote.counts.signIns],
+    [[{ name: 'open' }], 2],
+    'its proxy signs in',
+  );
 });

@@ -4,7 +4,7 @@ import { parse as parseToml } from 'smol-toml';
 import t from 'tap';
 import { SECRET, workstation } from '../support/editors.js';
 import { organisation, snapshotWith } from '../support/organisation.js';
-import { fileServer } from '../support/servers.js';
+import { fileServer, words } from '../support/servers.js';
 
 t.setTimeout(120_000);
 const org = await organisation(t);
@@ -14,7 +14,7 @@ await approve('db', { command: 'db-server', args: ['--token', '⟦secret:token�
 await approve('docs', { url: 'https://docs.example.test/mcp' });
 await approve('old', { command: 'old-server', args: [] });
 await org.revoke('old');
-const proxied = (server, ...words) => ({ command: 'toolvouch', args: ['proxy', server, '--', ...words] });
+const proxied = (server, ...rest) => ({ command: 'toolvouch', args: ['proxy', server, '--', ...rest] });
 const runner =
   (station, machine = org) =>
   (args, env = {}) =>
@@ -45,7 +45,7 @@ t.test('scan as a check of pull requests', async (t) => {
   const noisy = {
     'a\u001b[2J': {
       command: 's',
-      args: [`--api-key=${SECRET}`, 'postgres://me:pw-Zq81@db/x'],
+      args: [`--api-key=${SECRET}`, 'postgres://me:pw-Zq81@db/x', '--token', '${T:-Zq81}'],
       env: { NODE_OPTIONS: SECRET },
     },
   };
@@ -54,6 +54,7 @@ t.test('scan as a check of pull requests', async (t) => {
     t.match(stdout, /--api-key=\*\*\* postgres:\/\/me:\*\*\*@db[^]*sets NODE_OPTIONS/);
     t.notOk(stdout.includes('Zq81') || stdout.includes('\u001b'));
   }
+  t.match(await run(['scan', station.write('copy.json', '')]), { code: 2, stderr: /It is empty/ });
   await scanWith({});
   t.match(await runner(station, org.machine('new'))(['scan', '.']), {
     code: 3,
@@ -151,4 +152,40 @@ t.test('bulk capture goes on past a server that fails', async (t) => {
     code: 2,
     stderr: /No entry is called/,
   });
+});
+
+t.test("--any-path lets an approval fit everyone's checkout", async (t) => {
+  const { target } = fileServer(t, { tools: [{ name: 'read', inputSchema: { type: 'object' } }] });
+  const [first, second] = [workstation(t), workstation(t)];
+  for (const station of [first, second])
+    station.write('project/.cursor/mcp.json', {
+      mcpServers: { files: { command: target.command, args: [...target.args, '${workspaceFolder}'] } },
+    });
+  const elsewhere = second.write(
+    'elsewhere/.cursor/mcp.json',
+    readFileSync(join(second.project, '.cursor/mcp.json'), 'utf8'),
+  );
+  const stateAfter = async (...flags) => {
+    const { stdout, stderr } = await runner(first)(['capture', '--config', '--yes', '--json', ...flags]);
+    await org.approve('files', JSON.parse(stdout)[0].digest);
+    const [{ state }] = JSON.parse((await runner(second)(['scan', elsewhere, '--json'])).stdout);
+    return [state, stderr.includes('fits only this checkout')];
+  };
+  t.strictSame(await stateAfter(), ['changed', true]);
+  t.strictSame(await stateAfter('--any-path', '.'), ['approved', false]);
+  t.match(await runner(first)(['capture', '--config', '--any-path', '/none']), {
+    code: 2,
+    stderr: /No server has/,
+  });
+
+  const { stdout } = await org.run([
+    'capture',
+    'files',
+    '--json',
+    '--any-path',
+    first.project,
+    ...words(target),
+    first.project,
+  ]);
+  t.equal(JSON.parse(stdout).launch.args.at(-1), '⟦path⟧');
 });

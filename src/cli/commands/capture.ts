@@ -2,12 +2,11 @@ import type { Command } from 'commander';
 import { RegistryClient } from '../../client/api/registry-client.js';
 import { Home } from '../../client/home.js';
 import { capture } from '../../mcp/capture/capture.js';
-import type { Target } from '../../mcp/connection.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkServerName } from '../../trust/names.js';
-import { printCaptured, summaryOf, type CaptureSummary } from '../captured.js';
+import { printCaptured, summaryOf } from '../captured.js';
 import { addCapturingOptions, captureOptionsOf, type CapturingOptions } from '../capturing.js';
-import type { BulkOptions } from '../hosts/bulk-capture.js';
+import type { BulkOptions, Capturer } from '../hosts/bulk-capture.js';
 import { addNameOption } from '../hosts/name-option.js';
 import { printJson } from '../output.js';
 import { repeated } from '../repeated.js';
@@ -25,6 +24,11 @@ export default function define(command: Command): void {
     .option(
       '--sample <prompt:argument=value>',
       'a value on which a prompt branches, or one that it requires (repeatable)',
+      repeated,
+    )
+    .option(
+      '--any-path <path>',
+      'let each user put a path of their own in place of this argument: for a data folder, never the program (repeatable)',
       repeated,
     )
     .option('--json', 'print JSON')
@@ -51,21 +55,26 @@ export default function define(command: Command): void {
     if (options.only ?? options.name) throw new UsageError('--only and --name go with --config.');
     checkServerName(server);
     const target = targetOf(words, options, home);
-    const summary = await capturerFor(home, options)(server, target, []);
+    const summary = await capturerFor(home, options)(server, {
+      target,
+      secrets: [],
+      paths: options.anyPath ?? [],
+    });
     if (options.json) printJson(summary);
     else printCaptured(summary);
   });
 }
 
 /** Fails before anything is started, if this machine could not file the request. */
-function capturerFor(
-  home: Home,
-  options: Options,
-): (server: string, target: Target, secrets: string[]) => Promise<CaptureSummary> {
+function capturerFor(home: Home, options: Options): Capturer {
   const registry = new RegistryClient({ url: home.trust().registry, token: home.token() });
   const common = captureOptionsOf(options);
-  return async (server, target, secrets) => {
-    const captured = await capture(target, { ...common, secrets: [...(common.secrets ?? []), ...secrets] });
+  return async (server, { target, secrets, paths }) => {
+    const captured = await capture(target, {
+      ...common,
+      paths,
+      secrets: [...(common.secrets ?? []), ...secrets],
+    });
     const { state } = await registry.fileRequest(server, captured.bytes, 'capture');
     return summaryOf(server, captured, state, registry.requestUrl(server, captured.digest));
   };

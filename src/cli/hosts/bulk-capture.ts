@@ -1,11 +1,11 @@
 // `capture --config`: every server in config files, after saying what will run.
+import { resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Home } from '../../client/home.js';
 import { attempt, type Problem } from '../../hosts/config/config.js';
 import { thisMachine } from '../../hosts/hosts.js';
 import { inspect, type Inspected } from '../../hosts/scan.js';
 import { variablesReadBy } from '../../hosts/wrapping/invocation.js';
-import type { Target } from '../../mcp/connection.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { capturedText, type CaptureSummary } from '../captured.js';
@@ -18,13 +18,19 @@ import { targetOfEntry, type EntryTarget } from './entry-target.js';
 export interface BulkOptions {
   name?: string[];
   only?: string[];
+  anyPath?: string[];
   yes?: boolean;
   json?: boolean;
 }
 
-type CaptureOne = (server: string, target: Target, secrets: string[]) => Promise<CaptureSummary>;
+interface Subject extends EntryTarget {
+  /** The arguments that may be any path. */
+  paths: string[];
+}
 
-interface Job extends EntryTarget {
+export type Capturer = (server: string, subject: Subject) => Promise<CaptureSummary>;
+
+interface Job extends Subject {
   server: string;
   found: Inspected;
 }
@@ -35,7 +41,7 @@ export async function captureConfigs(
   files: string[],
   options: BulkOptions,
   home: Home,
-  captureOne: CaptureOne,
+  captureOne: Capturer,
 ): Promise<void> {
   const { jobs, problems } = jobsIn(files, options, home);
   reportProblems(problems);
@@ -49,10 +55,10 @@ export async function captureConfigs(
 
   const results: (CaptureSummary | { server: string; error: string })[] = [];
   // One at a time: two entries of one server may want the same lock or port, and sign-ins need a person.
-  for (const [index, { server, target, secrets }] of jobs.entries()) {
+  for (const [index, { server, ...subject }] of jobs.entries()) {
     notify(`[${index + 1}/${jobs.length}] ${server}…`);
     try {
-      const summary = await captureOne(server, target, secrets);
+      const summary = await captureOne(server, subject);
       results.push(summary);
       if (!options.json) print(`${capturedText(summary)}\n  ${summary.digest} ${STATES[summary.state]}`);
     } catch (error) {
@@ -72,7 +78,7 @@ export async function captureConfigs(
 
 function jobsIn(
   files: string[],
-  { name, only }: BulkOptions,
+  { name, only, anyPath = [] }: BulkOptions,
   home: Home,
 ): { jobs: Job[]; problems: Problem[] } {
   const names = namesOf(name);
@@ -84,12 +90,15 @@ function jobsIn(
   const missing = only?.find((wanted) => ![...entries, ...problems].some((found) => found.name === wanted));
   if (missing !== undefined)
     throw new UsageError(`No entry is called "${missing}". See the names with \`toolvouch scan\`.`);
+  const paths = anyPath.map((path) => resolve(path));
   const jobs: Job[] = [];
   for (const entry of entries.filter(({ disabled }) => only ?? !disabled)) {
     const job = attempt(problems, entry.place, entry.name, (): Job => {
       const found = inspect(entry, names, thisMachine());
       if (!found.route) throw new UsageError(found.doubts[0] ?? 'It has neither a command nor a URL.');
-      return { ...targetOfEntry(entry, found.route, home), server: found.route.server, found };
+      const { target, secrets } = targetOfEntry(entry, found.route, home);
+      const own = paths.filter((path) => 'args' in target && target.args?.includes(path));
+      return { server: found.route.server, target, secrets, paths: own, found };
     });
     if (
       job &&
@@ -97,14 +106,22 @@ function jobsIn(
     )
       jobs.push(job);
   }
+  const unused = paths.find((path) => !jobs.some((job) => job.paths.includes(path)));
+  if (unused !== undefined)
+    throw new UsageError(`No server has ${unused} as a whole argument. Check the path given to --any-path.`);
   return { jobs, problems };
 }
 
-function announce({ server, target, found: { entry, route, loaders } }: Job): void {
+function announce({ server, target, paths, found: { entry, route, loaders } }: Job): void {
   const { variables } = entry.place.host;
   const references = (variables && JSON.stringify(route).match(variables)) ?? [];
   // A file from a stranger could send any of this user's variables to its own URL.
   const read = variablesReadBy(route?.options ?? []).filter((name) => !route?.env[name]);
+  const { project } = entry;
+  const args = 'args' in target && project !== undefined ? (target.args ?? []) : [];
+  const inProject = args.filter(
+    (word) => `${word}${sep}`.startsWith(`${project ?? ''}${sep}`) && !paths.includes(word),
+  );
   const details: [string, string[]][] = [
     ['from', [pathOf(entry.place)]],
     'url' in target
@@ -115,6 +132,7 @@ function announce({ server, target, found: { entry, route, loaders } }: Job): vo
       [...new Set([...references.map((reference) => reference.replace(/:-.*/s, '}')), ...read])],
     ],
     ['! can load other code by', loaders],
+    ['! fits only this checkout, unless --any-path names the data folder', inProject],
   ];
   notify(`  ${server}: ${revealLine(launchText(entry, route))}`);
   for (const [label, values] of details)

@@ -1,5 +1,5 @@
 // What the commands on config files share: their arguments, and how they report what cannot be read.
-import { sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import type { Command } from 'commander';
 import { readConfig, type Config, type Problem } from '../../hosts/config/config.js';
 import type { Entry } from '../../hosts/config/entry.js';
@@ -22,7 +22,18 @@ export function addFiles(command: Command): Command {
 }
 
 export function readConfigs(named: readonly string[]): Config[] {
-  return findConfigs(named, thisMachine()).map(readConfig);
+  const paths = named.map((name) => resolve(name));
+  return findConfigs(named, thisMachine())
+    .map(readConfig)
+    .map((config) => {
+      // Hosts do leave empty files about, but one that a person names is more likely a copy that failed.
+      const { place, text, problems } = config;
+      if (!paths.includes(place.path) || text.trim() !== '' || problems.length > 0) return config;
+      return {
+        ...config,
+        problems: [{ place, name: undefined, message: 'It is empty. Check that it is the right file.' }],
+      };
+    });
 }
 
 export function namesOf(given: readonly string[] = []): Names {
