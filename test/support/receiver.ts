@@ -24,7 +24,7 @@ export async function startReceiver(t) {
     url: `${origin}/${URL_SECRET}?key=${URL_SECRET}`,
     secret: '',
     attempts: [],
-    answer: (response, _attempt?) => void response.end('ok'),
+    answer: (response) => void response.end('ok'),
     close,
     /** The payload of every attempt. A bad signature throws. */
     events: () =>

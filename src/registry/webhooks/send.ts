@@ -26,7 +26,7 @@ export async function send(webhook: WebhookRow, message: Message, stop: AbortSig
   const { signal } = deadline;
   try {
     const headers = signedHeaders(webhook.secret, message);
-    // An abort does not end a request that still waits for a proxy's tunnel.
+    // The deadline must hold even for a request that no abort ends, as after an answer that switches protocols.
     return await Promise.race([
       once(signal, 'abort').then(() => ({ error: 'The receiver did not answer in time.' })),
       request(url, { method: 'POST', headers, body: message.body, signal, followRedirects: false }).then(

@@ -12,7 +12,8 @@ const servers = (events) => events.map(({ data }) => data.server);
 export async function webhookDelivery(t, start) {
   await t.test('three replicas deliver each event once, in order, past a receiver that hangs', async (t) => {
     const r = await start(t);
-    await Promise.all([r.replica(), r.replica()]);
+    await r.replica();
+    await r.replica();
     const [hanging, hook] = [await addReceiver(t, r, 'a'), await addReceiver(t, r, 'b')];
     hanging.answer = () => {};
     // Slow enough that every replica polls while events wait.

@@ -1,4 +1,5 @@
 import { warnOfExpiries } from '../../../src/registry/webhooks/expiries.js';
+import { MAX_OUTBOX_FOR_WARNINGS } from '../../../src/registry/webhooks/limits.js';
 import { Outbox } from '../../../src/registry/webhooks/outbox.js';
 import { DEFAULT_TERMS } from '../../../src/snapshot/terms.js';
 import { addReceiver } from '../../support/receiver.js';
@@ -77,7 +78,7 @@ export async function webhookEvents(t, start) {
 
     r.clock.offset = 77 * DAY;
     await hook.received(2);
-    await Promise.all([scan(r), scan(other), scan(await r.replica())]);
+    await Promise.all([r, other, await r.replica()].map(scan));
     t.has(await warnings(hook), [
       {
         type: 'approval.expiring',
@@ -110,5 +111,29 @@ export async function webhookEvents(t, start) {
       (await warnings(hook)).map(({ data }) => data),
       [{ version: 1, expiresAt }],
     );
+  });
+
+  await t.test('a coming expiry waits while the outbox is long, and is told later', async (t) => {
+    const r = await start(t);
+    const digest = await r.file('a', 'text');
+    const hook = await addReceiver(t, r, 'a');
+    const { store } = r.registry;
+    const backlog = Array.from({ length: MAX_OUTBOX_FOR_WARNINGS }, (_, at) => ({
+      webhook: 'a',
+      number: -at,
+      id: 'id',
+      type: 'webhook.test',
+      body: Buffer.from('{}'),
+      created_at: 0,
+      due_at: r.clock.now() + DAY,
+      attempts: 0,
+    }));
+    await store.write((db) => db.insertInto('webhook_outbox').values(backlog).execute());
+    await r.approve('a', digest, { expiresAt: new Date(r.clock.now() + DAY).toISOString() });
+    await scan(r);
+    t.same(await store.db.selectFrom('webhook_warnings').selectAll().execute(), []);
+    await store.write((db) => db.deleteFrom('webhook_outbox').where('number', '<=', 0).execute());
+    await scan(r);
+    t.equal((await warnings(hook)).length, 1);
   });
 }
