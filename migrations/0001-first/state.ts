@@ -7,6 +7,8 @@ export const state: Migration = async (db) => {
     .addColumn('entries', 'bigint', (column) => column.notNull())
     .addColumn('policy_version', 'bigint', (column) => column.notNull())
     .addColumn('token_revocations', 'bigint', (column) => column.notNull())
+    .addColumn('hold', 'text')
+    .addColumn('hold_note', 'text')
     .execute();
   await sql`insert into state (entries, policy_version, token_revocations) values (0, 0, 0)`.execute(db);
 };

@@ -8,6 +8,10 @@ export class Allowance {
     private readonly limitPerHolder: number,
   ) {}
 
+  get total(): number {
+    return this.#total;
+  }
+
   /** Returns the function that gives the amount back, or nothing when there is not enough. */
   take(holder: string, amount: number): (() => void) | undefined {
     if (this.#total + amount > this.limit) return undefined;

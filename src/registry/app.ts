@@ -1,5 +1,6 @@
 // Builds the HTTP app around an open registry. Running it is the job of the `serve` command.
 import { randomUUID } from 'node:crypto';
+import type { BlockList } from 'node:net';
 import rateLimit from '@fastify/rate-limit';
 import Fastify, {
   LogController,
@@ -16,8 +17,16 @@ import { controlAccess } from './http/access.js';
 import { boundBodies } from './http/bodies.js';
 import { drainOnClose } from './http/draining.js';
 import { answerFailure, whoAndWhat } from './http/errors.js';
+import { isAmong, requireProxy } from './http/forwarding.js';
+import { serveMetrics } from './http/metrics.js';
 import { describeApi } from './http/openapi.js';
-import { HEADERS_TIMEOUT_MS, IDLE_CONNECTION_MS, MAX_JSON_BYTES, REQUEST_TIMEOUT_MS } from './limits.js';
+import {
+  HEADERS_TIMEOUT_MS,
+  IDLE_CONNECTION_MS,
+  MAX_CONNECTIONS,
+  MAX_JSON_BYTES,
+  REQUEST_TIMEOUT_MS,
+} from './limits.js';
 import type { Registry } from './registry.js';
 import { healthRoutes } from './routes/health.js';
 import { listingRoutes } from './routes/listings.js';
@@ -31,10 +40,16 @@ import { usageRoutes } from './usage/routes.js';
 export interface AppOptions {
   logger: FastifyServerOptions['logger'];
   console?: ConsoleSettings;
+  /** In PEM. */
+  tls?: { cert: string; key: string };
+  /** Those whose X-Forwarded headers are believed. */
+  proxies?: BlockList;
 }
 
 /** Closing the app closes the registry. */
 export async function buildApp(registry: Registry, options: AppOptions): Promise<FastifyInstance> {
+  const { tls, proxies } = options;
+  const http = { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 1000 };
   const app = Fastify({
     logger: options.logger,
     // Fastify's own lines hold whole URLs, and one for each status read would drown the rest.
@@ -43,11 +58,13 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
     bodyLimit: MAX_JSON_BYTES,
     connectionTimeout: IDLE_CONNECTION_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    http: { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
+    ...(tls ? ({ https: { ...http, ...tls, handshakeTimeout: HEADERS_TIMEOUT_MS } } as object) : { http }),
+    trustProxy: proxies ? (address: string) => isAmong(proxies, address) : false,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 1024 },
     frameworkErrors: answerFailure,
   });
+  app.server.maxConnections = MAX_CONNECTIONS;
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(answerFailure);
@@ -63,6 +80,7 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
     done(null, payload);
   });
   app.addHook('onClose', () => registry.close());
+  if (proxies && !tls) requireProxy(app, proxies);
   controlAccess(app, registry);
   boundBodies(app);
   drainOnClose(app);
@@ -79,6 +97,7 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
       ),
   });
   await describeApi(app);
+  serveMetrics(app, registry);
 
   for (const routes of [
     healthRoutes,

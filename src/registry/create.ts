@@ -5,7 +5,7 @@ import { verifyFirstPolicy } from '../trust/policy-chain.js';
 import { storeLogKey } from './log/heads.js';
 import { appendPolicy } from './log/policies.js';
 import { isFounded, openExisting } from './registry.js';
-import type { Location } from './store/location.js';
+import { placeOf, type Location } from './store/location.js';
 import { Store } from './store/store.js';
 import { insertToken, type NewToken } from './tokens/tokens.js';
 
@@ -28,7 +28,7 @@ export async function createRegistry(
     await store.write(async (db) => {
       if (await isFounded(db)) {
         throw new UsageError(
-          `There is already a registry in ${location.data ?? 'that database'}. Run \`toolvouch serve\`, or name another place.`,
+          `There is already a registry in ${placeOf(location)}. Run \`toolvouch serve\`, or name another place.`,
         );
       }
       await storeLogKey(db, typeof logKey === 'string' ? createPrivateKey(logKey) : logKey);

@@ -18,6 +18,8 @@ export const HEADERS_TIMEOUT_MS = 10 * SECOND;
 export const REQUEST_TIMEOUT_MS = 60 * SECOND;
 /** A connection on which nothing moves, such as that of a caller that stopped reading. */
 export const IDLE_CONNECTION_MS = 120 * SECOND;
+/** Streams, and everything else. */
+export const MAX_CONNECTIONS = 25_000;
 /** How long a request under way may take once the registry is told to stop. */
 export const DRAIN_MS = 5 * SECOND;
 /** The bodies that one replica holds in memory at once, in all and for one token. */
@@ -56,7 +58,11 @@ export const MAX_WRITES_PER_COMMIT = 60;
 export const MAX_WAITING_WRITES = 2000;
 /** SQLite blocks the whole process while it waits for another's lock. */
 export const SQLITE_LOCK_WAIT_MS = 250;
+export const LONG_WRITE_LOCK_WAIT_MS = 30 * SECOND;
 export const POSTGRES_CONNECT_MS = 5 * SECOND;
 export const POSTGRES_QUERY_MS = 30 * SECOND;
 /** How long a frozen replica can hold up the others' writes. */
 export const POSTGRES_IDLE_WRITE_MS = 10 * SECOND;
+
+/** A TLS certificate chain, or its key. */
+export const MAX_PEM_BYTES = 256 * KIB;

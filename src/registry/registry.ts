@@ -6,7 +6,8 @@ import { Policies } from './log/policies.js';
 import { Requests } from './requests/requests.js';
 import { Statuses } from './statuses/statuses.js';
 import { Streams } from './statuses/streams.js';
-import { sqliteFile, type Location } from './store/location.js';
+import { stateOf } from './store/hold.js';
+import { placeOf, sqliteFile, type Location } from './store/location.js';
 import { Store } from './store/store.js';
 import type { Db } from './store/tables.js';
 import { Watcher, type Observed } from './store/watcher.js';
@@ -36,7 +37,7 @@ export class Registry {
     readonly store: Store,
     readonly now: () => number,
   ) {
-    this.watcher = new Watcher(store.db, now);
+    this.watcher = new Watcher(store, now);
     this.heads = new Heads(store.db);
     this.tokens = new Tokens(store, now);
     this.requests = new Requests(store, this.heads, now);
@@ -49,10 +50,15 @@ export class Registry {
 
   static async open(location: Location, now: () => number = Date.now): Promise<Registry> {
     const store = await openExisting(location);
-    if (store) return new Registry(store, now);
-    throw new UsageError(
-      `There is no registry in ${location.data ?? 'that database'}. Run \`toolvouch init\`, or name its place with --data or --database.`,
-    );
+    if (!store) throw noRegistry(location);
+    const registry = new Registry(store, now);
+    try {
+      await registry.watcher.read();
+      return registry;
+    } catch (error) {
+      await registry.close();
+      throw error;
+    }
   }
 
   async view(state?: Observed): Promise<View> {
@@ -77,5 +83,12 @@ export async function openExisting(location: Location): Promise<Store | undefine
 }
 
 export async function isFounded(db: Db): Promise<boolean> {
-  return (await db.selectFrom('state').select('entries').executeTakeFirstOrThrow()).entries > 0;
+  const { entries, hold } = await stateOf(db);
+  return entries > 0 || hold !== null;
+}
+
+export function noRegistry(location: Location): UsageError {
+  return new UsageError(
+    `There is no registry in ${placeOf(location)}. Run \`toolvouch init\`, or name its place with --data or --database.`,
+  );
 }

@@ -1,5 +1,6 @@
 // The registry's HTTP API, one method a route. It verifies nothing that is signed: that is the job of `trust`.
 import type { Consistency } from '../../log/prove.js';
+import { isObject } from '../../snapshot/json.js';
 import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { digestOf, type Digest } from '../../snapshot/snapshot.js';
 import { Refusal } from '../../trust/refusal.js';
@@ -11,6 +12,7 @@ import type {
   ApprovalSummary,
   EntrySummary,
   FiledRequest,
+  Handover,
   HistoryQuery,
   IssuedToken,
   LoggedEntry,
@@ -107,6 +109,13 @@ export class RegistryClient {
     const { checkpoint } = await this.call<{ checkpoint: unknown }>('GET', '/v1/log/checkpoint', options);
     if (typeof checkpoint !== 'string') throw malformedAnswer();
     return checkpoint;
+  }
+
+  async handover(options?: CallOptions): Promise<Handover> {
+    const handover = await this.call<Handover>('GET', '/v1/log/handover', options);
+    if (!Array.isArray(handover.revocations) || !handover.revocations.every(isObject))
+      throw malformedAnswer();
+    return handover;
   }
 
   entry(index: number, options?: CallOptions): Promise<ProvedEntry> {

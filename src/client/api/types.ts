@@ -142,3 +142,9 @@ export interface IssuedToken extends TokenSummary {
   /** Shown once: the registry keeps only its hash. */
   token: string;
 }
+
+/** The current log, for a policy that starts the next. A registry that lost its whole record has no checkpoint. */
+export interface Handover {
+  checkpoint: { origin: string; size: number; root: string } | null;
+  revocations: { id: Digest; server: string; digest: Digest | null }[];
+}

@@ -76,6 +76,10 @@ export class Decisions {
       requesters: request ? [request.requester] : [],
       rootAt: citedSize === checkpoint.size ? rootAt(citedSize, hashOf).toString('base64') : undefined,
     });
+    // The registry itself carries over the approvals that stand. Another may be one whose revocation was lost.
+    if (decision.kind === 'approval' && checkpoint.origin !== policy.log.origin) {
+      throw new Failure(409, 'conflict', 'The approval was signed under the previous log. Sign a new one.');
+    }
     if (!request) {
       if (decision.kind === 'rejection') {
         throw new Failure(404, 'not-found', 'There is no such request to reject. Run `toolvouch requests`.');

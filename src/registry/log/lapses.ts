@@ -4,7 +4,7 @@ import type { Policy } from '../../trust/policy.js';
 import type { Verdict } from '../../trust/quorum.js';
 import { ROWS_PER_SCAN } from '../limits.js';
 import type { Db } from '../store/tables.js';
-import type { Head } from './heads.js';
+import type { Tip } from './heads.js';
 import type { Vote } from './records.js';
 import { decisionOf, lapseOf } from './rows.js';
 
@@ -17,7 +17,7 @@ export async function dropEndedLapses(db: Db, before: Verdict<Vote>, after: Verd
 /** A policy can move an approval's expiry, or discount a renewal so that the earlier approval counts again. */
 export async function reviseLapses(
   db: Db,
-  { log, size, policy }: Head,
+  { log, size, policy }: Tip,
   former: Policy,
   now: Date,
 ): Promise<void> {

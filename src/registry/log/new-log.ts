@@ -1,30 +1,49 @@
 // What passes from one log to the next. The old log's entries stay in the database.
 import { admit, openEntry } from '../../trust/admission.js';
-import type { Policy } from '../../trust/policy.js';
+import type { Envelope } from '../../trust/envelope.js';
+import { followPolicies, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
+import { readPolicy, type Policy, type PreviousLog } from '../../trust/policy.js';
 import { judge } from '../../trust/quorum.js';
 import { Refusal } from '../../trust/refusal.js';
+import { trustFor } from '../../trust/trust-file.js';
 import { Failure } from '../failure.js';
 import { ROWS_PER_SCAN } from '../limits.js';
 import type { Db } from '../store/tables.js';
-import type { Head } from './heads.js';
-import { recordsOf } from './records.js';
+import type { Tip } from './heads.js';
+import { recordsOf, type Vote } from './records.js';
 import { decisionDraft, entryOf, loggedAtOf, type Draft } from './rows.js';
 import { append } from './tree.js';
 
-/** One that is left behind would revive the approvals that it ended. */
-export async function checkRevocationsCarried(db: Db, old: Head, next: Policy): Promise<void> {
-  const carried = new Set(
-    next.log.previous?.revocations.map(({ id, server, digest }) => [id, server, digest].join()),
+type Carried = PreviousLog['revocations'][number];
+
+/** The policies in between may be lost. Whoever holds the root keys could sign those too, so nothing needs them. */
+export function verifyNewLogPolicy(last: TrustedPolicy, envelope: Envelope): TrustedPolicy {
+  if (readPolicy(envelope).version <= last.policy.version + 1) return verifyNextPolicy(last, envelope);
+  const next = followPolicies(trustFor('', last.policy), last, [envelope]);
+  if (next.policy.log.previous?.checkpoint.origin === last.policy.log.origin) return next;
+  throw new Failure(
+    409,
+    'conflict',
+    'The policy follows a log that this registry never had. Restore a newer backup, or run `toolvouch restore --from-scratch`.',
   );
-  const held = await db
+}
+
+export function revocationsOf(db: Db, { log }: Tip): Promise<(Carried & { position: number })[]> {
+  return db
     .selectFrom('entries')
-    .select(['position', 'statement_id', 'server', 'digest'])
+    .select(['position', 'statement_id as id', 'server', 'digest'])
     .where('kind', '=', 'revocation')
-    .where('position', '>=', old.log)
+    .where('position', '>=', log)
+    .orderBy('position')
+    .$narrowType<{ server: string }>()
     .execute();
-  const missing = held.find(
-    ({ statement_id, server, digest }) => !carried.has([statement_id, server, digest].join()),
-  );
+}
+
+/** One that is left behind would revive the approvals that it ended. */
+export async function checkRevocationsCarried(db: Db, old: Tip, next: Policy): Promise<void> {
+  const keyOf = ({ id, server, digest }: Carried): string => [id, server, digest].join();
+  const carried = new Set(next.log.previous?.revocations.map(keyOf));
+  const missing = (await revocationsOf(db, old)).find((revocation) => !carried.has(keyOf(revocation)));
   if (!missing) return;
   throw new Failure(
     409,
@@ -34,18 +53,34 @@ export async function checkRevocationsCarried(db: Db, old: Head, next: Policy): 
 }
 
 /** Enters again the approvals that stand under the new policy, so that no agent stops. */
-export async function carryApprovals(db: Db, old: Head, head: Head, now: Date): Promise<void> {
-  const servers = (await db.selectFrom('servers').select('server').execute()).map(({ server }) => server);
-  // The old log, as the new policy judges it.
-  const view = { ...old, policy: head.policy, policyIndex: old.size };
+export async function carryApprovals(db: Db, old: Tip, head: Tip, now: Date): Promise<void> {
   let { size } = head;
+  for await (const { position } of standing(db, old, head.policy, now)) {
+    const draft = await readmit(db, position, head.policy);
+    if (draft) await append(db, { log: head.log, size: size++ }, draft);
+  }
+}
+
+/** After a loss, any approval may have been revoked since. So each goes back to the queue, for a person to judge. */
+export async function requeueApprovals(db: Db, old: Tip, head: Tip, now: Date): Promise<void> {
+  for await (const { approval } of standing(db, old, head.policy, now)) {
+    await db
+      .updateTable('requests')
+      .set({ state: 'pending' })
+      .where('digest', '=', approval.digest)
+      .where('server', '=', approval.server)
+      .execute();
+  }
+}
+
+/** The old log, as the new policy judges it. */
+async function* standing(db: Db, old: Tip, policy: Policy, now: Date): AsyncGenerator<Vote> {
+  const servers = (await db.selectFrom('servers').select('server').execute()).map(({ server }) => server);
+  const view = { ...old, policy, policyIndex: old.size };
   while (servers.length > 0) {
     for (const record of (await recordsOf(db, view, servers.splice(0, ROWS_PER_SCAN), now)).values()) {
       const { approved, partial } = judge(record);
-      for (const { position } of [...approved, ...partial].flatMap(({ approvals }) => approvals)) {
-        const draft = await readmit(db, position, head.policy);
-        if (draft) await append(db, { log: head.log, size: size++ }, draft);
-      }
+      yield* [...approved, ...partial].flatMap(({ approvals }) => approvals);
     }
   }
 }

@@ -3,18 +3,22 @@ import type { LoggedEntry, Page } from '../../client/api/types.js';
 import { parseEnvelope, payloadId, payloadOf, type Envelope } from '../../trust/envelope.js';
 import { publicPem } from '../../trust/keys.js';
 import { checkPolicyInForce, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
-import type { Policy } from '../../trust/policy.js';
+import { readPolicy, type Policy } from '../../trust/policy.js';
+import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
 import { MAX_PAGE_BYTES, POLICIES_PER_PAGE } from '../limits.js';
 import { closeApprovedRequests } from '../requests/queue.js';
+import { readOnly, setHold, stateOf } from '../store/hold.js';
 import type { Store } from '../store/store.js';
-import type { Db } from '../store/tables.js';
+import type { Db, State } from '../store/tables.js';
 import type { Watcher } from '../store/watcher.js';
-import { privateLogKey, storeLogKey, type Head, type Heads } from './heads.js';
+import { privateLogKey, storeLogKey, type Heads, type Tip } from './heads.js';
 import { reviseLapses } from './lapses.js';
-import { carryApprovals, checkRevocationsCarried } from './new-log.js';
+import { carryApprovals, checkRevocationsCarried, requeueApprovals, verifyNewLogPolicy } from './new-log.js';
 import { entryOf, plainDraft } from './rows.js';
 import { append } from './tree.js';
+
+type Place = Pick<Tip, 'log' | 'size'>;
 
 export class Policies {
   readonly onLogged = new Hook<{ policy: Policy; index: number }>();
@@ -69,40 +73,58 @@ export class Policies {
 
   async #enter(db: Db, envelope: Envelope): Promise<number> {
     const now = new Date(this.now());
-    const before = await this.heads.within(db);
-    const next = verifyNextPolicy(before, envelope);
-    const { policy } = next;
-    const startsLog = policy.log.origin !== before.policy.log.origin;
-    if (startsLog) await checkRevocationsCarried(db, before, policy);
-    const index = await appendPolicy(
-      db,
-      startsLog ? { log: before.log + before.size, size: 0 } : before,
-      next,
-      now,
-    );
-    if (startsLog) await carryApprovals(db, before, await this.heads.within(db), now);
+    const state = await stateOf(db);
+    const tip = state.entries > 0 ? await this.heads.tipAt(state, db) : undefined;
+    const last = tip ?? lastPolicyOfLost(state);
+    if (readPolicy(envelope).log.origin !== last.policy.log.origin) {
+      await this.#startLog(db, state, tip, verifyNewLogPolicy(last, envelope), now);
+    } else {
+      if (state.hold || !tip) throw readOnly();
+      await appendPolicy(db, tip, verifyNextPolicy(tip, envelope), now);
+    }
     const head = await this.heads.within(db);
-    await reviseLapses(db, head, before.policy, now);
+    await reviseLapses(db, head, last.policy, now);
     await closeApprovedRequests(db, head, now);
-    await this.onLogged.run(db, { policy, index });
-    return index;
+    await this.onLogged.run(db, { policy: head.policy, index: head.policyIndex });
+    return head.policyIndex;
+  }
+
+  async #startLog(db: Db, state: State, old: Tip | undefined, next: TrustedPolicy, now: Date): Promise<void> {
+    if (old) await checkRevocationsCarried(db, old, next.policy);
+    await setHold(db, null);
+    await appendPolicy(db, { log: state.entries, size: 0 }, next, now);
+    const passOn = state.hold === 'restored' ? requeueApprovals : carryApprovals;
+    if (old) await passOn(db, old, await this.heads.within(db), now);
   }
 }
 
-/** Returns its index. The caller has verified it. */
-export async function appendPolicy(
-  db: Db,
-  at: Pick<Head, 'log' | 'size'>,
-  trusted: TrustedPolicy,
-  now: Date,
-): Promise<number> {
-  const { policy } = trusted;
+/** The caller has verified it. */
+export async function appendPolicy(db: Db, at: Place, trusted: TrustedPolicy, now: Date): Promise<void> {
   // Either mistake would stop every agent.
-  checkPolicyInForce(policy, now);
-  await privateLogKey(db, policy.log.key);
+  checkPolicyInForce(trusted.policy, now);
+  if (!(await privateLogKey(db, trusted.policy.log.key))) {
+    throw new Failure(
+      409,
+      'conflict',
+      'The registry does not hold the log key that the policy names. Have it create a log key, and name that one.',
+    );
+  }
   const envelope = { ...trusted.envelope, payload: payloadOf(trusted.envelope).toString('base64') };
-  const { row } = await append(db, at, plainDraft('policy', { envelope }, `version ${policy.version}`, now));
-  await db.insertInto('policies').values({ version: policy.version, position: row.position }).execute();
-  await db.updateTable('state').set({ policy_version: policy.version }).execute();
-  return at.size;
+  await recordPolicy(db, at, { policy: trusted.policy, envelope }, now);
+}
+
+export async function recordPolicy(
+  db: Db,
+  at: Place,
+  { policy: { version }, envelope }: TrustedPolicy,
+  loggedAt: Date,
+): Promise<void> {
+  const { row } = await append(db, at, plainDraft('policy', { envelope }, `version ${version}`, loggedAt));
+  await db.insertInto('policies').values({ version, position: row.position }).execute();
+  await db.updateTable('state').set({ policy_version: version }).execute();
+}
+
+function lastPolicyOfLost({ hold_note }: State): TrustedPolicy {
+  const envelope = parseEnvelope(JSON.parse(hold_note ?? 'null'));
+  return { policy: readPolicy(envelope), envelope };
 }

@@ -13,7 +13,7 @@ import {
 import { Refusal } from '../../trust/refusal.js';
 import { MAX_CACHED_SIGNERS } from '../limits.js';
 import type { Db } from '../store/tables.js';
-import type { Head } from './heads.js';
+import type { Tip } from './heads.js';
 import { decisionOf, entryOf, loggedAtOf } from './rows.js';
 import type { EntryRow } from './tables.js';
 
@@ -33,7 +33,7 @@ const holders = new WeakMap<Policy, LRUCache<string, string>>();
 
 export async function recordsOf(
   db: Db,
-  head: Head,
+  head: Tip,
   servers: string[],
   now: Date,
   digest?: Digest,
@@ -77,7 +77,7 @@ export async function recordsOf(
 /** With `digest`, it holds only what bears on that digest. */
 export async function recordOf(
   db: Db,
-  head: Head,
+  head: Tip,
   server: string,
   now: Date,
   digest?: Digest,
@@ -87,7 +87,7 @@ export async function recordOf(
 
 export async function verdictsOf(
   db: Db,
-  head: Head,
+  head: Tip,
   servers: string[],
   now: Date,
 ): Promise<(server: string) => Verdict<Vote>> {

@@ -16,7 +16,7 @@ export interface Draft {
 }
 
 export function decisionDraft(
-  { entry, decision, approver, id }: Signed,
+  { entry, decision, approver, id }: Omit<Signed, 'dedupeKey'>,
   policy: Policy,
   loggedAt: Date,
 ): Draft {

@@ -11,8 +11,9 @@ import {
 } from '../../log/prove.js';
 import { CompactRange } from '../../log/range.js';
 import { leafOf } from '../../trust/entry.js';
+import { readOnly } from '../store/hold.js';
 import type { Db } from '../store/tables.js';
-import type { Head } from './heads.js';
+import type { Head, Tip } from './heads.js';
 import type { Draft } from './rows.js';
 import type { EntryRow } from './tables.js';
 
@@ -46,7 +47,7 @@ export async function loadHashes(db: Db, log: number, subtrees: Subtree[]): Prom
   };
 }
 
-export async function loadProofs(db: Db, { log, size }: Head, indexes: number[]): Promise<Proofs> {
+export async function loadProofs(db: Db, { log, size }: Tip, indexes: number[]): Promise<Proofs> {
   const hashOf = await loadHashes(db, log, [
     ...rootSubtrees(size),
     ...indexes.flatMap((index) => inclusionSubtrees(index, size)),
@@ -62,7 +63,7 @@ export function signedCheckpoint({ policy, key }: Head, { size, root }: Proofs):
 /** Inside a write, with the head that the write sees. `edge` saves a query, if it holds `rootSubtrees(size)`. */
 export async function append(
   db: Db,
-  { log, size }: Pick<Head, 'log' | 'size'>,
+  { log, size }: Pick<Tip, 'log' | 'size'>,
   { entry, columns }: Draft,
   edge?: HashOf,
 ): Promise<{ row: EntryRow; proofs: Proofs }> {
@@ -70,14 +71,16 @@ export async function append(
   const range = new CompactRange(size, rootSubtrees(size).map(hashOf));
   const completed = range.append(leafHash(leafOf(entry)));
   const row = { ...columns, position: log + size, log, entry: Buffer.from(JSON.stringify(entry)) };
+  const { numUpdatedRows } = await db
+    .updateTable('state')
+    .set({ entries: row.position + 1 })
+    .where('hold', 'is', null)
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n) throw readOnly();
   await db.insertInto('entries').values(row).execute();
   await db
     .insertInto('subtrees')
     .values(completed.map((subtree) => ({ log, node: nodeOf(subtree), hash: subtree.hash })))
-    .execute();
-  await db
-    .updateTable('state')
-    .set({ entries: row.position + 1 })
     .execute();
   // The siblings of the last leaf's ancestors are the edge that it was appended to.
   return {

@@ -2,7 +2,7 @@
 import { sql, type SqlBool } from 'kysely';
 import type { RequestState } from '../../client/api/types.js';
 import type { Digest } from '../../snapshot/snapshot.js';
-import type { Head } from '../log/heads.js';
+import type { Tip } from '../log/heads.js';
 import { recordOf } from '../log/records.js';
 import { judge } from '../../trust/quorum.js';
 import type { Db } from '../store/tables.js';
@@ -35,7 +35,7 @@ export async function addServer(db: Db, server: string): Promise<void> {
 }
 
 /** A policy that lowers a quorum approves digests with no new approval. */
-export async function closeApprovedRequests(db: Db, head: Head, now: Date): Promise<void> {
+export async function closeApprovedRequests(db: Db, head: Tip, now: Date): Promise<void> {
   const started = await db
     .selectFrom('requests')
     .select(['number', 'server', 'digest'])

@@ -13,7 +13,7 @@ import type { Db } from '../store/tables.js';
 import type { TokenRow } from '../tokens/tables.js';
 import { addServer } from './queue.js';
 import { placeInQueue } from './share.js';
-import { hasSnapshot } from './snapshots.js';
+import { hasSnapshot, storeSnapshot } from './snapshots.js';
 import type { RequestRow } from './tables.js';
 
 export interface Filing {
@@ -88,11 +88,7 @@ export class Requests {
       last_seen_at: now,
     };
     if (known) await db.deleteFrom('requests').where('number', '=', known.number).execute();
-    await db
-      .insertInto('snapshots')
-      .values({ digest, bytes })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await storeSnapshot(db, digest, bytes);
     await addServer(db, server);
     await db.insertInto('requests').values(request).execute();
     await this.onQueued.run(db, request);

@@ -8,6 +8,14 @@ export async function hasSnapshot(db: Db, digest: Digest): Promise<boolean> {
   );
 }
 
+export async function storeSnapshot(db: Db, digest: Digest, bytes: Buffer): Promise<void> {
+  await db
+    .insertInto('snapshots')
+    .values({ digest, bytes })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
 export async function readSnapshot(db: Db, digest: Digest): Promise<Buffer> {
   const row = await db
     .selectFrom('snapshots')

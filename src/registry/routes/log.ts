@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { EVERY_ROLE, READERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
-import { hashes, kind, limit, page, signed, wholeNumber } from '../http/schemas.js';
+import { digest, hashes, kind, limit, page, server, signed, wholeNumber } from '../http/schemas.js';
 import { DEFAULT_PAGE_ITEMS } from '../limits.js';
+import { handoverOf } from '../log/handover.js';
 import { checkpointOf, consistencyOf, entriesFrom, provedEntry } from '../log/reading.js';
 
 const stored = z.object({ index: z.int(), kind, integratedTime: z.int(), entry: signed });
@@ -31,6 +32,23 @@ export const logRoutes: Routes = (app, { registry: { heads, store } }, done) => 
       },
     },
     async ({ state }) => ({ checkpoint: await checkpointOf(store.db, await heads.at(state)) }),
+  );
+
+  app.get(
+    '/v1/log/handover',
+    {
+      config: { access: READERS },
+      schema: {
+        summary: 'What a policy that starts a new log must cite and carry',
+        response: {
+          200: z.object({
+            checkpoint: z.object({ origin: z.string(), size: z.int(), root: z.string() }).nullable(),
+            revocations: z.array(z.object({ id: digest, server, digest: digest.nullable() })),
+          }),
+        },
+      },
+    },
+    ({ state }) => handoverOf(store.db, heads, state),
   );
 
   app.get(

@@ -3,6 +3,7 @@ import { MAX_DECISION_BYTES, MAX_POLICY_BYTES } from '../../trust/limits.js';
 import { ADMINS, DECIDERS, EVERY_ROLE } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { kind, page, signed, wholeNumber } from '../http/schemas.js';
+import { readOnly } from '../store/hold.js';
 
 const response = { 200: z.object({ index: z.int(), kind, bundle: signed }) };
 /** Room for base64, the signatures and a certificate. */
@@ -20,7 +21,10 @@ export const statementRoutes: Routes = (app, { registry: { decisions, policies, 
         response,
       },
     },
-    async ({ body, state }) => decisions.submit(body, await heads.at(state)),
+    async ({ body, state }) => {
+      if (state.hold) throw readOnly();
+      return decisions.submit(body, await heads.at(state));
+    },
   );
 
   app.post(

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { EVERY_ROLE } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { server, signed } from '../http/schemas.js';
+import { readOnly } from '../store/hold.js';
 
 const config = { access: EVERY_ROLE };
 const params = z.object({ server });
@@ -35,7 +36,10 @@ export const statusRoutes: Routes = (app, { registry: { statuses, streams } }, d
         response: { 200: z.string() },
       },
     },
-    (request, reply) => streams.open(request.params.server, request.caller, () => reply.hijack().raw),
+    (request, reply) => {
+      if (request.state.hold) throw readOnly();
+      streams.open(request.params.server, request.caller, () => reply.hijack().raw);
+    },
   );
 
   app.addHook('preClose', (closed) => {

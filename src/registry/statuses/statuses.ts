@@ -9,6 +9,7 @@ import { recordOf } from '../log/records.js';
 import { entryOf, storedEntry } from '../log/rows.js';
 import type { EntryRow } from '../log/tables.js';
 import { loadProofs, signedCheckpoint } from '../log/tree.js';
+import { readOnly } from '../store/hold.js';
 import type { Db, State } from '../store/tables.js';
 import type { Observed } from '../store/watcher.js';
 
@@ -40,6 +41,7 @@ export class Statuses {
 
   /** A status that leaves out nothing of `state`. Callers that ask together share one signature. */
   current(server: string, state: Observed): Promise<SignedStatus> {
+    if (state.hold) return Promise.reject(readOnly());
     const cached = this.#cache.get(server);
     const fresh =
       cached && cached.status.state.policy_version >= state.policy_version && isFresh(cached.status, state);

@@ -5,6 +5,7 @@ import { HEARTBEAT_MS } from '../../client/api/limits.js';
 import { Allowance } from '../allowance.js';
 import { Failure } from '../failure.js';
 import { MAX_STREAMS, MAX_STREAMS_PER_TOKEN, MAX_UNSENT_STREAM_BYTES } from '../limits.js';
+import { readOnly } from '../store/hold.js';
 import type { Observed, Watcher } from '../store/watcher.js';
 import type { TokenRow } from '../tokens/tables.js';
 import type { Tokens } from '../tokens/tokens.js';
@@ -62,6 +63,10 @@ export class Streams {
     this.#start(server, stream).catch(() => response.destroy());
   }
 
+  get count(): number {
+    return this.#places.total;
+  }
+
   close(): void {
     clearInterval(this.#timer);
     this.#endWhere(() => true);
@@ -90,6 +95,7 @@ export class Streams {
   async #tick(): Promise<void> {
     if (this.#byServer.size === 0) return;
     const state = await this.watcher.read();
+    if (state.hold) throw readOnly();
     const due = new Set<string>();
     for (const [server, streams] of this.#byServer) {
       for (const stream of streams) {

@@ -4,6 +4,7 @@ import { CompiledQuery } from 'kysely';
 import { Failure } from '../failure.js';
 import { MAX_WAITING_WRITES, MAX_WRITES_PER_COMMIT } from '../limits.js';
 import type { Driver } from './driver.js';
+import { checkNotMoving, stateOf } from './hold.js';
 import type { Db } from './tables.js';
 import { inTransaction } from './transaction.js';
 
@@ -51,6 +52,7 @@ export class GroupCommit {
   async #commit(writes: Write[]): Promise<void> {
     try {
       const answers = await inTransaction(this.db, this.driver.beginWrite, async (db) => {
+        checkNotMoving(await stateOf(db));
         const pending = [];
         for (const write of writes) pending.push(await attempt(db, write));
         return pending;

@@ -6,3 +6,8 @@ export type Location = { data: string; database?: undefined } | { database: stri
 export function sqliteFile(folder: string): string {
   return join(folder, 'registry.db');
 }
+
+/** For messages. A URL may hold a password. */
+export function placeOf(location: Location): string {
+  return location.data ?? 'that database';
+}

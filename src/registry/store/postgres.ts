@@ -1,8 +1,16 @@
 import { PostgresDialect, sql, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { UsageError } from '../../trust/errors.js';
-import { POSTGRES_CONNECT_MS, POSTGRES_IDLE_WRITE_MS, POSTGRES_QUERY_MS } from '../limits.js';
+import {
+  MAX_PAGE_BYTES,
+  POSTGRES_CONNECT_MS,
+  POSTGRES_IDLE_WRITE_MS,
+  POSTGRES_QUERY_MS,
+  ROWS_PER_SCAN,
+} from '../limits.js';
 import type { Driver } from './driver.js';
+import type { Row, TableShape } from './schema.js';
+import type { Db } from './tables.js';
 
 /** Any number that other users of the database are unlikely to lock. */
 const MIGRATION_LOCK = 0x746f6f6c;
@@ -43,17 +51,46 @@ export function postgresDriver(url: string): Driver {
       await sql`begin isolation level read committed read write`.execute(db);
       await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
     },
-    async beginWrite(db) {
-      await sql
-        .raw(
-          `begin isolation level read committed;
-          set local idle_in_transaction_session_timeout = ${POSTGRES_IDLE_WRITE_MS};
-          select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off';
-          select 1 from state for update`,
-        )
-        .execute(db);
+    beginWrite: (db) => beginWrite(db, POSTGRES_IDLE_WRITE_MS),
+    beginLongWrite: (db) => beginWrite(db, 0),
+    async beginRead(db) {
+      await sql`begin isolation level repeatable read read only`.execute(db);
     },
+    rowsOf,
   };
+}
+
+async function beginWrite(db: Db, idleMs: number): Promise<void> {
+  await sql
+    .raw(
+      `begin isolation level read committed;
+      set local idle_in_transaction_session_timeout = ${idleMs};
+      select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off';
+      select 1 from state for update`,
+    )
+    .execute(db);
+}
+
+/** One cursor runs ahead over the rows' sizes, to say how many the other may fetch at once. */
+async function* rowsOf(db: Db, { name, bytes }: TableShape): AsyncGenerator<Row> {
+  const lengths = bytes.map((column) => sql`coalesce(octet_length(${sql.ref(column)}), 0)`);
+  const from = sql`from ${sql.table(name)} order by ctid`;
+  const fetch = async <T>(count: number, cursor: string): Promise<T[]> =>
+    (await sql.raw<T>(`fetch forward ${count} from ${cursor}`).execute(db)).rows;
+  await sql`declare sizes cursor for select ${sql.join([sql`0`, ...lengths], sql` + `)} as size ${from}`.execute(
+    db,
+  );
+  await sql`declare contents cursor for select * ${from}`.execute(db);
+  for (let sizes; (sizes = await fetch<{ size: number }>(ROWS_PER_SCAN, 'sizes')).length > 0;) {
+    let [count, total] = [0, 0];
+    for (const [at, { size }] of sizes.entries()) {
+      [count, total] = [count + 1, total + size];
+      if (total < MAX_PAGE_BYTES && at < sizes.length - 1) continue;
+      yield* await fetch<Row>(count, 'contents');
+      [count, total] = [0, 0];
+    }
+  }
+  await sql`close all`.execute(db);
 }
 
 /**

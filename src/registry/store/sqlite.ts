@@ -3,9 +3,10 @@ import Database from 'better-sqlite3';
 import { sql, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { makePrivateFolder } from '../../client/home.js';
-import { SQLITE_LOCK_WAIT_MS } from '../limits.js';
+import { LONG_WRITE_LOCK_WAIT_MS, SQLITE_LOCK_WAIT_MS } from '../limits.js';
 import type { Driver } from './driver.js';
 import { sqliteFile } from './location.js';
+import type { Row } from './schema.js';
 import type { Db } from './tables.js';
 
 const PREPARED_STATEMENTS = 500;
@@ -47,5 +48,19 @@ export function sqliteDriver(folder: string): Driver {
       database.pragma(`busy_timeout = ${SQLITE_LOCK_WAIT_MS}`);
     },
     beginWrite: begin,
+    async beginLongWrite(db) {
+      // Nothing else runs in this process, and a busy registry may hold the lock again and again.
+      database.pragma(`busy_timeout = ${LONG_WRITE_LOCK_WAIT_MS}`);
+      await begin(db);
+    },
+    async beginRead(db) {
+      await sql`begin`.execute(db);
+    },
+    rowsOf: (db, { name }) =>
+      db
+        .selectFrom(name as 'state')
+        .selectAll()
+        .$castTo<Row>()
+        .stream(),
   };
 }

@@ -4,7 +4,9 @@ import { GroupCommit } from './group-commit.js';
 import type { Location } from './location.js';
 import { migrate } from './migrate.js';
 import { outageOf } from './outage.js';
+import type { Row, TableShape } from './schema.js';
 import type { Db, Tables } from './tables.js';
+import { inTransaction } from './transaction.js';
 
 /** One store over SQLite and PostgreSQL. */
 export class Store {
@@ -12,7 +14,7 @@ export class Store {
   readonly db: Db;
   readonly #writes: GroupCommit;
 
-  private constructor(driver: Driver) {
+  private constructor(private readonly driver: Driver) {
     this.db = new Kysely<Tables>({ dialect: driver.dialect });
     this.#writes = new GroupCommit(this.db, driver);
   }
@@ -40,6 +42,27 @@ export class Store {
    */
   write<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.#writes.add(work);
+  }
+
+  /** For a restore or a move: one write that takes as long as it needs, whatever the hold. */
+  writeAtLength<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#alone(this.driver.beginLongWrite, work);
+  }
+
+  /** `work` sees the database as of one moment, while writes go on. */
+  readAtOnce<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.#alone(this.driver.beginRead, work);
+  }
+
+  /** Inside one of the two above. */
+  rowsOf(db: Db, table: TableShape): AsyncIterable<Row> {
+    return this.driver.rowsOf(db, table);
+  }
+
+  #alone<T>(begin: (db: Db) => Promise<void>, work: (db: Db) => Promise<T>): Promise<T> {
+    return inTransaction(this.db, begin, work).catch((error: unknown) => {
+      throw outageOf(error) ?? error;
+    });
   }
 
   async close(): Promise<void> {

@@ -5,6 +5,7 @@ import type { RequestTables } from '../requests/tables.js';
 import type { TokenTables } from '../tokens/tables.js';
 import type { UsageTables } from '../usage/tables.js';
 import type { WebhookTables } from '../webhooks/tables.js';
+import type { Hold } from './hold.js';
 
 /** The one row that every write locks, and that tells each replica what changed. */
 export interface State {
@@ -12,6 +13,9 @@ export interface State {
   entries: number;
   policy_version: number;
   token_revocations: number;
+  hold: Hold | null;
+  /** During a move, its id. In a registry with no entries, the last policy of the one that was lost. */
+  hold_note: string | null;
 }
 
 export interface Tables

@@ -3,8 +3,10 @@ import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CompiledQuery } from 'kysely';
 import { MAX_MISSED_POLLS, POLL_MS } from '../limits.js';
+import { checkNotMoving, wentBack } from './hold.js';
 import { checkSchemaVersion } from './migrate.js';
-import type { Db, State } from './tables.js';
+import type { Store } from './store.js';
+import type { State } from './tables.js';
 
 export interface Observed extends State {
   /** A time at which the state was no newer than this. A status may claim no later one. */
@@ -23,14 +25,15 @@ export class Watcher extends EventEmitter<Events> {
   #previousRead: Promise<unknown> = Promise.resolve();
   #nextRead: Promise<Observed> | undefined;
   #missedPolls = 0;
+  #rollback: 'seen' | 'held' | undefined;
   readonly #timer = setInterval(() => this.#poll(), POLL_MS).unref();
 
   constructor(
-    private readonly db: Db,
+    private readonly store: Store,
     private readonly now: () => number,
   ) {
     super();
-    this.#query = db.selectFrom(['state', 'schema_version']).selectAll().compile();
+    this.#query = store.db.selectFrom(['state', 'schema_version']).selectAll().compile();
   }
 
   /** The state as of some moment after this call. Callers that arrive together share one query. */
@@ -57,10 +60,13 @@ export class Watcher extends EventEmitter<Events> {
     await nextTurn();
     this.#nextRead = undefined;
     const at = this.now();
-    const [row] = (await this.db.executeQuery(this.#query)).rows;
+    const [row] = (await this.store.db.executeQuery(this.#query)).rows;
     if (!row) throw new Error('The database has lost its state row. Restore it from a backup.');
     checkSchemaVersion(row.version);
+    checkNotMoving(row);
     const previous = this.#latest;
+    if (previous && row.entries < previous.entries) this.#rollback ??= 'seen';
+    if (this.#rollback) await this.#refuseRollback();
     const state = (this.#latest = { ...row, at });
     this.#missedPolls = 0;
     if (
@@ -70,6 +76,20 @@ export class Watcher extends EventEmitter<Events> {
       this.emit('change', state, previous);
     }
     return state;
+  }
+
+  /**
+   * A standby that lagged has taken over, or someone put old files back. All replicas must stop before they fork
+   * the log. This one stays stopped, because its caches hold entries that are gone.
+   */
+  async #refuseRollback(): Promise<never> {
+    if (this.#rollback === 'seen') {
+      await this.store.write((db) =>
+        db.updateTable('state').set({ hold: 'restored' }).where('hold', 'is', null).execute(),
+      );
+    }
+    this.#rollback = 'held';
+    throw wentBack();
   }
 
   #poll(): void {

@@ -92,6 +92,9 @@ export function consequencesOf(current: Policy, next: Policy): string[] {
   }
   if (next.log.origin !== current.log.origin) {
     notes.push('Only the revocations listed here are carried forward. Revoke again any that is missing.');
+    notes.push(
+      'Standing approvals are kept, unless the registry was restored without --complete. Then each must be signed again.',
+    );
   }
   return notes;
 }

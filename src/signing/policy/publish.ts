@@ -1,8 +1,6 @@
 import { writePrivateFile, type Home } from '../../client/home.js';
 import { fetchStatus } from '../../client/status/fresh.js';
-import { parseEnvelope } from '../../trust/envelope.js';
 import { verifyNextPolicy } from '../../trust/policy-chain.js';
-import { readPolicy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { formatTrust, trustFor } from '../../trust/trust-file.js';
 import { registryOf } from '../../client/api/from-home.js';
@@ -14,13 +12,7 @@ const WITNESS_SERVER = 'policy';
 /** Returns only once the registry has proved that the policy is in its log. */
 export async function publishPolicy(home: Home, { current, next, envelope }: Proposal): Promise<void> {
   verifyNextPolicy(current, envelope);
-  const registry = registryOf(home);
-  // A registry that was restored from a backup may lack the policy that this one follows.
-  const held = (await registry.policies(current.policy.version - 1)).map((it) =>
-    readPolicy(parseEnvelope(it)),
-  );
-  if (held.length === 0) await registry.publishPolicy(current.envelope);
-  await registry.publishPolicy(envelope);
+  await registryOf(home).publishPolicy(envelope);
   const { policy } = await fetchStatus({ server: WITNESS_SERVER, home });
   if (policy.envelope.payload !== envelope.payload) {
     throw new Refusal(
