@@ -36,6 +36,7 @@ import { statementRoutes } from './routes/statements.js';
 import { statusRoutes } from './routes/statuses.js';
 import { tokenRoutes } from './routes/tokens.js';
 import { usageRoutes } from './usage/routes.js';
+import { webhookPlugin } from './webhooks/plugin.js';
 
 export interface AppOptions {
   logger: FastifyServerOptions['logger'];
@@ -112,6 +113,7 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
   ]) {
     await app.register(routes, { registry });
   }
+  await app.register(webhookPlugin, { registry, consoleUrl: options.console?.url });
   await app.register(consoleRoutes, { registry, settings: options.console });
   return app;
 }

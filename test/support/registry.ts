@@ -38,7 +38,9 @@ export function snapshotOf(description) {
 /** `newLocation` gives an empty database, such as `startPostgres(t).newLocation`. The default is SQLite. */
 export async function startRegistry(t, { newLocation = undefined } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'toolvouch-'));
-  const location = (await newLocation?.()) ?? { data: join(folder, 'registry') };
+  const emptyLocation = async () =>
+    (await newLocation?.()) ?? { data: mkdtempSync(join(folder, 'registry-')) };
+  const location = await emptyLocation();
   const keys = { root: newKey(), log: newKey(), [FIRST]: newKey(), [SECOND]: newKey() };
   const clock = { offset: 0, now: () => Date.now() + clock.offset };
   const first = firstPolicy({
@@ -65,12 +67,13 @@ export async function startRegistry(t, { newLocation = undefined } = {}) {
     rmSync(folder, { recursive: true, force: true });
   });
 
-  /** A further replica over the same database. */
-  async function replica({ console = undefined, port = 0 } = {}) {
-    const registry = await Registry.open(location, clock.now);
+  /** A further replica over the same database, or over the one `at` names. */
+  async function replica({ console = undefined, port = 0, at = location, ...options } = {}) {
+    const registry = await Registry.open(at, clock.now);
     const app = await buildApp(registry, {
       logger: { stream: { write: (line) => logs.push(line) } },
       console,
+      ...options,
     });
     apps.push(app);
     const url = await app.listen({ host: '127.0.0.1', port });
@@ -128,6 +131,9 @@ export async function startRegistry(t, { newLocation = undefined } = {}) {
     ...main,
     token,
     location,
+    emptyLocation,
+    folder,
+    trust: trustFor(url, first),
     keys,
     clock,
     logs,

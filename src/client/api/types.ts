@@ -145,6 +145,7 @@ export interface IssuedToken extends TokenSummary {
 
 /** The current log, for a policy that starts the next. A registry that lost its whole record has no checkpoint. */
 export interface Handover {
+  policyVersion: number;
   checkpoint: { origin: string; size: number; root: string } | null;
   revocations: { id: Digest; server: string; digest: Digest | null }[];
 }

@@ -28,6 +28,17 @@ export function verifyNewLogPolicy(last: TrustedPolicy, envelope: Envelope): Tru
   );
 }
 
+/** Otherwise no audit would ever accept the record again. */
+export function checkLossStated(old: Tip | undefined, { version, log }: Policy): void {
+  const kept = log.previous?.kept;
+  if (old ? kept || (kept === undefined && version === old.policy.version + 1) : kept === null) return;
+  throw new Failure(
+    409,
+    'conflict',
+    'The policy does not state what this registry kept of the previous log. Draft it again with `toolvouch policy new-log`.',
+  );
+}
+
 export function revocationsOf(db: Db, { log }: Tip): Promise<(Carried & { position: number })[]> {
   return db
     .selectFrom('entries')

@@ -14,7 +14,13 @@ import type { Db, State } from '../store/tables.js';
 import type { Watcher } from '../store/watcher.js';
 import { privateLogKey, storeLogKey, type Heads, type Tip } from './heads.js';
 import { reviseLapses } from './lapses.js';
-import { carryApprovals, checkRevocationsCarried, requeueApprovals, verifyNewLogPolicy } from './new-log.js';
+import {
+  carryApprovals,
+  checkLossStated,
+  checkRevocationsCarried,
+  requeueApprovals,
+  verifyNewLogPolicy,
+} from './new-log.js';
 import { entryOf, plainDraft } from './rows.js';
 import { append } from './tree.js';
 
@@ -90,6 +96,7 @@ export class Policies {
   }
 
   async #startLog(db: Db, state: State, old: Tip | undefined, next: TrustedPolicy, now: Date): Promise<void> {
+    checkLossStated(old, next.policy);
     if (old) await checkRevocationsCarried(db, old, next.policy);
     await setHold(db, null);
     await appendPolicy(db, { log: state.entries, size: 0 }, next, now);

@@ -42,6 +42,7 @@ export const logRoutes: Routes = (app, { registry: { heads, store } }, done) => 
         summary: 'What a policy that starts a new log must cite and carry',
         response: {
           200: z.object({
+            policyVersion: z.int(),
             checkpoint: z.object({ origin: z.string(), size: z.int(), root: z.string() }).nullable(),
             revocations: z.array(z.object({ id: digest, server, digest: digest.nullable() })),
           }),

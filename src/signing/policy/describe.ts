@@ -45,7 +45,8 @@ export function policyLines(policy: Policy): string[] {
       `log ${log.origin}`,
       `log key ${keyLine(log.key)}`,
       ...checkpointLines('previous log', previous?.checkpoint),
-      ...checkpointLines('the registry kept only', previous?.kept),
+      ...checkpointLines('the registry kept only', previous?.kept ?? undefined),
+      ...(previous?.kept === null ? ['the registry kept nothing'] : []),
       ...(previous?.revocations ?? []).map(
         ({ id, server, digest }) => `carried revocation of ${server} ${digest ?? '(every digest)'}, id ${id}`,
       ),

@@ -12,11 +12,11 @@ export async function rotateLogKey(home: Home, { log }: Policy): Promise<Changes
 }
 
 /** A restored registry may have lost what this home remembers, so both are asked. */
-export async function startNewLog(home: Home, { organisation, log }: Policy): Promise<Changes> {
+export async function startNewLog(home: Home, { organisation, log, version }: Policy): Promise<Changes> {
   const registry = registryOf(home);
   const seen = recall({ home });
   // Nothing in it is signed: a revocation only takes away, and the root holders see each line.
-  const { checkpoint: served, revocations: logged } = await registry.handover();
+  const { checkpoint: served, revocations: logged, policyVersion } = await registry.handover();
   const [last] = [...seen.checkpoints, served]
     .filter((checkpoint): checkpoint is Checkpoint => checkpoint?.origin === log.origin)
     .sort((a, b) => b.size - a.size);
@@ -31,7 +31,8 @@ export async function startNewLog(home: Home, { organisation, log }: Policy): Pr
     ...new Map(all.map(({ id, server, digest }) => [id, { id, server, digest }])).values(),
   ];
   const checkpoint = { origin: last.origin, size: last.size, root: last.root };
-  const kept = served?.origin === log.origin && served.root !== last.root ? served : undefined;
+  // The root keys must state any loss, or an audit could not tell it from a rewrite.
+  const kept = served?.root === last.root && policyVersion === version ? undefined : served;
   return {
     log: {
       origin: newOrigin(organisation),

@@ -1,0 +1,220 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import { auditEvidence } from '../../../src/audit/evidence/audit.js';
+import { parseCheckpoint } from '../../../src/log/checkpoint.js';
+import { backUp } from '../../../src/registry/recovery/backup.js';
+import { move } from '../../../src/registry/recovery/move.js';
+import { restore } from '../../../src/registry/recovery/restore.js';
+import { registryExists } from '../../../src/registry/create.js';
+import { Registry } from '../../../src/registry/registry.js';
+import { Store } from '../../../src/registry/store/store.js';
+import { until } from '../../support/cli.js';
+import { saveEvidence } from '../../support/operations.js';
+import { watching } from './watching.js';
+
+const passphrase = 'a passphrase for backups';
+const READ_ONLY = { status: 503, code: 'read-only' };
+
+/** Every table that the database itself lists, but for those that a running registry fills at leisure. */
+export async function tablesIn(location) {
+  const store = await Store.open(location);
+  const tables = {};
+  for (const { name } of await store.db.introspection.getTables()) {
+    const { rows } = await sql`select * from ${sql.table(name)}`.execute(store.db);
+    tables[name] = rows
+      .map((row) => JSON.stringify({ ...(row as object), hold: null, hold_note: null }))
+      .sort();
+  }
+  await store.close();
+  return tables;
+}
+
+/** Gives each empty table a row, so that one that is added later is tested too. */
+export async function fillEveryTable(location) {
+  const store = await Store.open(location);
+  const tables = await store.db.introspection.getTables();
+  const valueOf = ({ dataType }) =>
+    /int/i.test(dataType) ? 2 ** 30 : /text/i.test(dataType) ? 'é"' : randomBytes(9);
+  // A table that refers to another takes its row on a later round.
+  for (const { name, columns } of [...tables, ...tables]) {
+    if ((await sql`select 1 from ${sql.table(name)}`.execute(store.db)).rows.length > 0) continue;
+    const row = Object.fromEntries(columns.map((column) => [column.name, valueOf(column)]));
+    await store.db
+      .insertInto(name as never)
+      .values(row)
+      .execute()
+      .catch(() => {});
+  }
+  await store.close();
+}
+
+export async function recovery(t, start) {
+  await t.test('a backup and a move carry every row of every table', async (t) => {
+    const r = await start(t);
+    await r.approve('a', await r.file('a', randomBytes(800_000).toString('hex')));
+    await Promise.all(
+      Array.from({ length: 1100 }, () => r.registry.tokens.create({ name: 'a', role: 'agent' })),
+    );
+    await r.app.close();
+    await fillEveryTable(r.location);
+    const tables = await tablesIn(r.location);
+    t.same(
+      Object.keys(tables).filter((name) => tables[name].length === 0),
+      [],
+    );
+    const [path, restored, moved] = [
+      join(r.folder, 'backup'),
+      await r.emptyLocation(),
+      await r.emptyLocation(),
+    ];
+    t.equal(await backUp(r.location, path, passphrase), 2);
+    t.equal(statSync(path).mode & 0o077, 0);
+    await restore(restored, { backup: { path, passphrase } });
+    await move(r.location, moved);
+    for (const location of [restored, moved])
+      t.ok(JSON.stringify(await tablesIn(location)) === JSON.stringify(tables));
+  });
+
+  await t.test(
+    'a backup made during writes restores, read-only until a complete copy catches it up',
+    async (t) => {
+      const r = await start(t);
+      const digest = await r.file('a', 'one');
+      await r.approve('a', digest);
+      const rejected = await r.file('c', 'three');
+      const backup = { path: join(r.folder, 'backup'), passphrase };
+      const early = await saveEvidence(r, join(r.folder, 'early.zip'));
+      await r.revoke('before');
+      let isBackedUp = false;
+      const writing = (async () => {
+        for (let n = 0; !isBackedUp; n++) await r.revoke(`during-${n}`);
+      })();
+      await backUp(r.location, backup.path, passphrase).finally(() => (isBackedUp = true));
+      await writing;
+      const partial = await saveEvidence(r, join(r.folder, 'partial.zip'));
+      await r.revoke('a');
+      await r.reject('c', rejected);
+      await r.approve('b', await r.file('b', 'two'));
+      await r.publish((policy) => (policy.rules[0].maxApprovalSeconds += 1));
+      const whole = await saveEvidence(r, join(r.folder, 'whole.zip'));
+      const checkpoint = await r.api.checkpoint();
+
+      const at = await r.emptyLocation();
+      t.match(await restore(at, { backup }), { hold: 'restored' });
+      const restored = await r.replica({ at });
+      const { api } = restored;
+      const revocation = await r.sign('revocation', 'b', null);
+      await t.rejects(api.status('a'), READ_ONLY);
+      await t.rejects(
+        api.watch('a', {}, () => t.fail('a status')),
+        READ_ONLY,
+      );
+      await t.rejects(api.submit(revocation), READ_ONLY);
+      await t.rejects(
+        restored.registry.decisions.submit(revocation, (await restored.registry.view()).head),
+        READ_ONLY,
+      );
+      await t.rejects(api.publishPolicy((await r.api.policies(1))[0]), READ_ONLY);
+      t.match((await api.history({ server: 'a' })).items, { length: 1 }, 'it can be read');
+
+      const known = { trust: r.trust, policy: undefined, checkpoints: [parseCheckpoint(checkpoint)] };
+      const catchUp = (path, complete = true) => restore(at, { copy: { path, complete }, known });
+      await t.rejects(catchUp(early), { message: /not complete: it has 2 entries/ });
+      await t.rejects(catchUp(partial), { message: /this machine has seen a checkpoint/ });
+      t.match(await catchUp(partial, false), { hold: 'restored' });
+      await t.rejects(api.status('a'), READ_ONLY);
+      t.equal((await catchUp(whole)).hold, null);
+      t.same(parseCheckpoint(await api.checkpoint()), parseCheckpoint(checkpoint));
+      t.equal((await r.status('a', api)).revoked, true);
+      t.equal((await r.status('b', api)).approved.length, 1);
+      t.same((await api.requests()).items, []);
+      await api.submit(revocation);
+      const after = await saveEvidence({ ...restored, token: r.token }, join(r.folder, 'after.zip'));
+      await t.resolves(auditEvidence(after, r.trust, { checkpoint }));
+      await t.rejects(catchUp(whole), { message: /already a registry/ });
+      await t.rejects(restore(at, { backup }), { message: /already a registry/ });
+    },
+  );
+
+  await t.test('what does not verify is not restored or moved', async (t) => {
+    const [r, stranger] = [await start(t), await start(t)];
+    await r.approve('a', await r.file('a', 'one'));
+    const [path, at] = [join(r.folder, 'backup'), await r.emptyLocation()];
+    await backUp(r.location, path, passphrase);
+    await t.rejects(backUp(r.location, path, passphrase), { message: /already exists/ });
+    const bytes = readFileSync(path);
+    const from = (content) => {
+      writeFileSync(`${path}-changed`, content);
+      return restore(at, { backup: { path: `${path}-changed`, passphrase } });
+    };
+    await t.rejects(from(bytes.subarray(0, -20)), { message: /cut short/ });
+    await t.rejects(from(bytes.map((byte, n) => (n === bytes.length - 50 ? byte ^ 1 : byte))), {
+      message: /damaged/,
+    });
+    await t.rejects(from('PK'), { message: /not a file that/ });
+    const backup = { path, passphrase };
+    await t.rejects(restore(at, { backup: { path, passphrase: 'another' } }), {
+      message: /passphrase is wrong/,
+    });
+    await t.rejects(
+      restore(at, { backup, known: { trust: stranger.trust, policy: undefined, checkpoints: [] } }),
+      {
+        code: 'invalid',
+      },
+    );
+    const copy = { path: await saveEvidence(stranger, join(r.folder, 'other.zip')), complete: true };
+    await t.rejects(restore(at, { backup, copy }), { code: 'forked' });
+    for (const [damage, message] of [
+      [sql`update snapshots set bytes = ${Buffer.from('{}')}`, /snapshot does not match/],
+      [sql`update subtrees set hash = ${Buffer.alloc(32)}`, /stored hashes/],
+      [sql`update entries set kind = 'revocation' where kind = 'approval'`, /first bad entry is 1/],
+    ] as const) {
+      await r.registry.store.write((db) => damage.execute(db));
+      await t.rejects(move(r.location, at), { message });
+    }
+    t.equal(await registryExists(at), false);
+    await t.resolves(r.api.me(), 'and the old database still serves');
+  });
+
+  await t.test('a move closes the old database, under a running registry, and keeps the log', async (t) => {
+    const r = await start(t);
+    await r.approve('a', await r.file('a', 'one'));
+    const [stream, checkpoint, at] = [
+      await watching(t, r, 'a'),
+      await r.api.checkpoint(),
+      await r.emptyLocation(),
+    ];
+    await t.rejects(move(r.location, r.location), { message: /already a registry/ });
+    t.equal(await move(r.location, at), 2);
+    const gone = { status: 503, code: 'moved' };
+    await t.rejects(r.api.status('a'), gone);
+    await t.rejects(r.registry.tokens.create({ name: 'late', role: 'agent' }), gone);
+    await t.rejects(Registry.open(r.location), gone);
+    await t.rejects(move(r.location, await r.emptyLocation()), gone);
+    await until(() => stream.error, 'the stream to end');
+
+    const [old, next] = [await Store.open(r.location), await Store.open(at)];
+    const { hold_note } = await old.db.selectFrom('state').selectAll().executeTakeFirstOrThrow();
+    await next.db.updateTable('state').set({ hold: 'arriving', hold_note }).execute();
+    await Promise.all([old.close(), next.close()]);
+    await t.rejects(Registry.open(at), { message: /did not finish/ });
+    t.equal(await move(r.location, at), 2, 'a move that stopped before its last step is finished');
+    const { api } = await r.replica({ at });
+    t.same(parseCheckpoint(await api.checkpoint()), parseCheckpoint(checkpoint));
+    t.equal((await r.status('a', api)).approved.length, 1);
+  });
+
+  await t.test('a database that goes back under a replica is held for every replica', async (t) => {
+    const r = await start(t);
+    await r.revoke('a');
+    await r.status('a');
+    await r.registry.store.write(async (db) => {
+      await db.deleteFrom('entries').where('position', '=', 1).execute();
+      await db.updateTable('state').set({ entries: 1 }).execute();
+    });
+    await t.rejects(r.api.status('a'), { ...READ_ONLY, message: /has lost entries/ });
+    await t.rejects((await r.replica()).api.status('a'), READ_ONLY);
+  });
+}
