@@ -1,3 +1,5 @@
+const MAX_WARM_UP_MS = 1500;
+
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
@@ -13,7 +15,10 @@ export async function sideBySide<Name extends string>(
     step,
     times: [] as number[],
   }));
-  for (const { step } of runs) for (let count = 0; count < warmUp; count++) await step();
+  for (const { step } of runs) {
+    const deadline = performance.now() + MAX_WARM_UP_MS;
+    for (let count = 0; count < warmUp && performance.now() < deadline; count++) await step();
+  }
   for (let round = 0; round < rounds; round++) {
     for (const { step, times } of runs) {
       for (let count = 0; count < perRound; count++) {

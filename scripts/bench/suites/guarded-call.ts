@@ -178,7 +178,8 @@ async function measure(registry, server, { name, target, call = undefined, isLar
       pipe: () => piped.ask('tools/call', call),
       relaxed: () => relaxed.ask('tools/call', call),
     },
-    isLarge ? { warmUp: 20, rounds: 6, perRound: 10 } : { warmUp: 200, rounds: 10, perRound: 30 },
+    // The peers stay compiled from one server to the next, while each proxy is a new process.
+    { warmUp: 3000, rounds: 10, perRound: isLarge ? 6 : 20 },
   );
   for (const client of [proxied, relaxed]) {
     if (!client.lastAnswer().includes('"content"'))

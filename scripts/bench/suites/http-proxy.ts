@@ -52,7 +52,7 @@ export default async function run(): Promise<void> {
   const calls = Object.fromEntries(
     proxies.map(({ name, client }) => [name, () => client.ask('tools/call', CALL)]),
   );
-  const callMs = await sideBySide(calls, { warmUp: 1000, rounds: 40, perRound: 50 });
+  const callMs = await sideBySide(calls, { warmUp: 3000, rounds: 40, perRound: 50 });
   for (const proxy of proxies) expectAnswer(proxy, '"done"');
 
   const rows = proxies.map(({ name, startMs, startMb, client }) => [
@@ -63,13 +63,7 @@ export default async function run(): Promise<void> {
   ]);
   const [ours, ...peers] = rows;
   printTable(
-    [
-      'Proxy',
-      'Spawn to first list (ms)',
-      'Memory then (MB)',
-      'Per call (ms)',
-      'Memory after 3,000 calls (MB)',
-    ],
+    ['Proxy', 'Spawn to first list (ms)', 'Memory then (MB)', 'Per call (ms)', 'Memory at the end (MB)'],
     [
       ...rows.map((row, index) => [proxies[index].name, ...row]),
       [

@@ -56,7 +56,12 @@ async function requestOnce(url: URL, options: HttpRequest): Promise<HttpResponse
   try {
     return await new Promise((resolve, reject) => {
       const route = lookup && !proxyFor(url) ? { agent: false, lookup } : { agent };
-      const outgoing = moduleFor(url).request(url, { method, headers, signal, ...route });
+      if (signal?.aborted) throw aborted();
+      const outgoing = moduleFor(url).request(url, { method, headers, ...route });
+      // Node's own `signal` option watches the request as a whole stream, which costs more on every call.
+      const abort = (): unknown => outgoing.destroy(aborted());
+      signal?.addEventListener('abort', abort);
+      outgoing.on('close', () => signal?.removeEventListener('abort', abort));
       if (options.background) outgoing.on('socket', (socket) => socket.unref());
       let answered = false;
       outgoing.on('response', (response: HttpResponse) => {
@@ -73,6 +78,10 @@ async function requestOnce(url: URL, options: HttpRequest): Promise<HttpResponse
   } catch (error) {
     throw error instanceof ConnectionError ? error : unreachable(url, error as NodeJS.ErrnoException);
   }
+}
+
+function aborted(): Error {
+  return Object.assign(new Error('The request was given up.'), { code: 'ABORT_ERR' });
 }
 
 function unreachable(url: URL, { code = 'no answer' }: NodeJS.ErrnoException): ConnectionError {
