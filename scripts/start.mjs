@@ -9,12 +9,10 @@ import envPaths from 'env-paths';
 const CLI = fileURLToPath(new URL('../dist/toolvouch.js', import.meta.url));
 const NEXT_STEPS = `
 In another terminal, in this folder:
-  alias toolvouch='node dist/toolvouch.js'
-  toolvouch capture everything -- node_modules/.bin/mcp-server-everything
-  toolvouch diff everything
-  toolvouch approve everything DIGEST --reason "Reviewed"
-  toolvouch verify everything -- node_modules/.bin/mcp-server-everything
-Or watch an attack being refused: toolvouch demo`;
+  npx toolvouch capture everything -- node_modules/.bin/mcp-server-everything
+  npx toolvouch approve everything DIGEST --reason "Reviewed"
+  npx toolvouch verify everything -- node_modules/.bin/mcp-server-everything
+Or watch an attack being refused: npx toolvouch demo`;
 
 const words = process.argv.slice(2);
 const home = process.env.TOOLVOUCH_HOME || envPaths('toolvouch', { suffix: '' }).config;

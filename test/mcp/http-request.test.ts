@@ -55,3 +55,12 @@ t.test('a corporate proxy', async (t) => {
   process.env.http_proxy = proxy.origin.replace('http', 'socks5');
   await t.rejects(request(new URL('http://mcp.example.test/mcp')), /HTTP_PROXY/);
 });
+
+t.test('a switch of protocols is a failure, not a wait', async (t) => {
+  const origin = await serve(t, (incoming) => {
+    incoming.socket.write(
+      'HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: other\r\n\r\n',
+    );
+  });
+  await t.rejects(request(new URL(origin)), { code: 'unreachable' });
+});

@@ -58,12 +58,16 @@ async function requestOnce(url: URL, options: HttpRequest): Promise<HttpResponse
       const route = lookup && !proxyFor(url) ? { agent: false, lookup } : { agent };
       if (signal?.aborted) throw aborted();
       const outgoing = moduleFor(url).request(url, { method, headers, ...route });
+      let answered = false;
       // Node's own `signal` option watches the request as a whole stream, which costs more on every call.
       const abort = (): unknown => outgoing.destroy(aborted());
       signal?.addEventListener('abort', abort);
-      outgoing.on('close', () => signal?.removeEventListener('abort', abort));
+      outgoing.on('close', () => {
+        signal?.removeEventListener('abort', abort);
+        // After a switch of protocols Node reports neither a response nor an error.
+        if (!answered) reject(new Error('The connection closed without an answer.'));
+      });
       if (options.background) outgoing.on('socket', (socket) => socket.unref());
-      let answered = false;
       outgoing.on('response', (response: HttpResponse) => {
         answered = true;
         resolve(response);
