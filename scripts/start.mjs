@@ -9,10 +9,11 @@ import envPaths from 'env-paths';
 const CLI = fileURLToPath(new URL('../dist/toolvouch.js', import.meta.url));
 const NEXT_STEPS = `
 In another terminal, in this folder:
-  npx toolvouch capture everything -- node_modules/.bin/mcp-server-everything
-  npx toolvouch approve everything DIGEST --reason "Reviewed"
-  npx toolvouch verify everything -- node_modules/.bin/mcp-server-everything
-Or watch an attack being refused: npx toolvouch demo`;
+  alias toolvouch="node $PWD/dist/toolvouch.js"
+  toolvouch capture everything -- node_modules/.bin/mcp-server-everything
+  toolvouch approve everything DIGEST --reason "Reviewed"
+  toolvouch verify everything -- node_modules/.bin/mcp-server-everything
+Or watch an attack being refused: toolvouch demo`;
 
 const words = process.argv.slice(2);
 const home = process.env.TOOLVOUCH_HOME || envPaths('toolvouch', { suffix: '' }).config;

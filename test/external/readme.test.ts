@@ -28,6 +28,7 @@ t.test('the first screen leads from a clone to a refusal', async (t) => {
   utimesSync(join(cwd, 'package-lock.json'), 0, 0);
   const env = { ...cleanEnvironment(), TOOLVOUCH_HOME: scratch(t), npm_config_cache: scratch(t) };
   let digest;
+  const aliases = commands.filter((line) => line.startsWith('alias'));
   const outputs = [];
   for (const line of commands) {
     const [command, comment = ''] = line.split(/ +# /);
@@ -49,7 +50,7 @@ t.test('the first screen leads from a clone to a refusal', async (t) => {
       .replace('npm install', 'npm run prepare')
       .replace('DIGEST', digest)
       .replace('--reason', '--yes --reason');
-    const { status, stdout, stderr } = spawnSync('sh', ['-c', typed], { cwd, env, encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync('sh', ['-c', [...aliases, typed].join('\n')], { cwd, env, encoding: 'utf8' });
     t.equal(status, comment.startsWith('refused') ? 1 : 0, command, { stdout, stderr });
     digest = /^Digest (\S+)$/m.exec(stdout)?.[1] ?? digest;
     outputs.push(stdout + stderr);

@@ -2,7 +2,7 @@ import t from 'tap';
 import { proxyFor } from '../../src/mcp/http/agents.js';
 import { readBody } from '../../src/mcp/http/body.js';
 import { request } from '../../src/mcp/http/request.js';
-import { scripted } from '../support/http.js';
+import { scripted, serve } from '../support/http.js';
 
 t.test('redirects are followed within the origin only', async (t) => {
   const other = await scripted(t, (_call, response) => response.end());
