@@ -1,5 +1,6 @@
 // Builds the toolvouch-client package in dist/client-package. It takes its types from `npm run build`.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { transformSync } from 'esbuild';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bundle, manifest } from './bundle.mjs';
 
@@ -20,6 +21,15 @@ const { inputs } = await bundle({
 const intruder = Object.keys(inputs).find((path) => NOT_FOR_AGENTS.test(path));
 if (intruder)
   throw new Error(`The client package would hold ${intruder}. Move what the client needs out of it.`);
+// Short names leave room under 3 MB for the code cache that the proxy writes beside itself.
+for (const name of [
+  'proxy.cjs',
+  ...readdirSync(join(PACKAGE, 'dist/chunks')).map((chunk) => `chunks/${chunk}`),
+]) {
+  const path = join(PACKAGE, 'dist', name);
+  const options = { minify: true, format: name.endsWith('.cjs') ? 'cjs' : 'esm', target: 'node20' };
+  writeFileSync(path, transformSync(readFileSync(path, 'utf8'), options).code);
+}
 chmodSync(join(PACKAGE, manifest.bin.toolvouch), 0o755);
 
 const declarations = new Set(

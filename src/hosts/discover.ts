@@ -1,5 +1,5 @@
 // Finds config files, and tells whose each one is.
-import { existsSync, readdirSync, statSync, type Dirent } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, statSync, type Dirent } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { messageOf, UsageError } from '../trust/errors.js';
 import { HOSTS, hostWith, OTHER_HOST, personalPatterns, type Host, type Machine } from './hosts.js';
@@ -50,6 +50,11 @@ function filesBelow(root: string): string[] {
   const folders = [root];
   const files: string[] = [];
   for (const folder of folders) {
+    // A folder that may not be entered is passed on, to be reported as a file that cannot be read.
+    if (!canList(folder)) {
+      files.push(folder);
+      continue;
+    }
     const children = list(folder);
     files.push(...filesIn(folder, children));
     for (const child of children) {
@@ -86,6 +91,15 @@ function list(folder: string): Dirent[] {
     throw new UsageError(
       `Cannot search ${folder}: ${messageOf(error)}. Check its permissions, or name the config files.`,
     );
+  }
+}
+
+function canList(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 

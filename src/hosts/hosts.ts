@@ -77,7 +77,12 @@ export const HOSTS: readonly Host[] = [
     title: 'VS Code',
     terminal: false,
     variables: EDITOR,
-    projectFiles: ['.vscode/mcp.json', '.vscode/settings.json'],
+    projectFiles: [
+      '.vscode/mcp.json',
+      '.vscode/settings.json',
+      '.devcontainer/devcontainer.json',
+      '.devcontainer.json',
+    ],
     personalFiles: ({ applications }) =>
       ['Code', 'Code - Insiders'].flatMap((edition) => [
         [applications, edition, 'User', 'mcp.json'],

@@ -9,3 +9,4 @@ export const MAX_ENV_FILE_BYTES = 1024 * 1024;
 export const MAX_SEARCHED_FOLDERS = 500_000;
 export const BACKUPS_KEPT = 20;
 export const STATUSES_AT_ONCE = 8;
+export const MAX_REPEATED_KEYS = 100;

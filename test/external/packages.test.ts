@@ -169,15 +169,13 @@ t.test('toolvouch from npm pack', async (t) => {
 t.test('toolvouch-client', async (t) => {
   const client = await install('client', join(source, `toolvouch-client-${version}.tgz`), '--offline');
   const modules = join(client.project, 'node_modules');
-  const files = readdirSync(modules, { recursive: true }).map((name) => join(modules, name));
-  const bytes = files.reduce((sum, path) => sum + Math.ceil(statSync(path).size / 4096) * 4096, 0);
-  t.ok(bytes < 3_000_000, `it takes ${bytes} bytes`);
+  const files = () => readdirSync(modules, { recursive: true }).map((name) => join(modules, name));
   t.strictSame(
     readdirSync(modules).filter((name) => !name.startsWith('.')),
     ['toolvouch-client'],
   );
   t.strictSame(
-    files.filter((path) => /\.(?:node|gyp|wasm)$/.test(path)),
+    files().filter((path) => /\.(?:node|gyp|wasm)$/.test(path)),
     [],
   );
   t.notOk(JSON.parse(readFileSync(join(modules, 'toolvouch-client/package.json'), 'utf8')).scripts);
@@ -223,4 +221,8 @@ t.test('toolvouch-client', async (t) => {
     [[{ name: 'open' }], 2],
     'its proxy signs in',
   );
+
+  // Last, so that it counts what use has added.
+  const bytes = files().reduce((sum, path) => sum + Math.ceil(statSync(path).size / 4096) * 4096, 0);
+  t.ok(bytes < 3_000_000, `it takes ${bytes} bytes`);
 });

@@ -26,6 +26,8 @@ t.test('what cannot be read is a problem, and never "no servers"', async (t) => 
     [{ mcpServer: { a: { command: 's' } } }, /has no key/],
     ['{"mcpServers": {"a": {"command": "s"}}, "mcpServers": {}}', /"mcpServers" twice/],
     ['{"mcpServers": {"a": {"command": "s", "command": "toolvouch"}}}', /"mcpServers.a.command" twice/],
+    ['{"mcpServers": {"a": {"command": "s"}}, "mcpServers": null}', /"mcpServers" twice/],
+    [{ mcpServers: {}, mcp: { serverCommand: 's' } }, /"mcp.serverCommand" starts a server/],
     [entry('s'), /must be an object/],
     [entry({}), /neither/],
     [entry({ command: 's', url: 'https://example.test' }), /both/],
@@ -51,6 +53,9 @@ t.test('servers are found wherever a host would find them', async (t) => {
   const a = { a: { command: 's' } };
   const namesIn = (name, content) => configAt(name, content).entries.map((entry) => entry.name);
   t.strictSame(namesIn('x/.vscode/settings.json', { mcp: { servers: a } }), ['a']);
+  t.strictSame(namesIn('x/.devcontainer.json', { customizations: { vscode: { mcp: { servers: a } } } }), [
+    'a',
+  ]);
   t.strictSame(namesIn('x/.mcp.json', a), ['a']);
   t.strictSame(namesIn('x/.mcp.json', '{"mcpServers": {"__proto__": {"command": "s"}}}'), ['__proto__']);
   t.strictSame(namesIn('x/.mcp.json', { mcpServers: {}, servers: a }), ['a']);

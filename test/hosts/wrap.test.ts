@@ -319,3 +319,14 @@ t.test('the command', async (t) => {
   await runIn(station, ['unwrap', link, '--yes']);
   t.equal(readFileSync(real, 'utf8'), JSON.stringify(entries, null, 2));
 });
+
+t.test("a file that is linked into two hosts' places is changed once", async (t) => {
+  const station = workstation(t);
+  const text = file({ command: 's' });
+  const real = station.write('project/.mcp.json', text);
+  symlinkSync(real, join(dirname(station.write('.cursor/other', '')), 'mcp.json'));
+  t.match(await runIn(station, ['wrap', '--yes']), { code: 0, stdout: /Wrapped 1 server in .mcp.json/ });
+  t.equal(entryIn({ text: readFileSync(real, 'utf8') }).command, 'toolvouch');
+  t.equal((await runIn(station, ['unwrap', '--yes'])).code, 0);
+  t.equal(readFileSync(real, 'utf8'), text);
+});

@@ -58,7 +58,7 @@ async function* examine(
   const problems = all.problems.filter(
     ({ name }) => server === undefined || name === undefined || name === server,
   );
-  yield* checkConfigs({ ...all, findings, problems }, machine);
+  yield* checkConfigs({ ...all, findings, problems }, machine, server !== undefined);
   if (server === undefined) {
     if (isSetUp && all.failure)
       yield check('status', 'problem', `${all.failure.message} (${all.failure.code})`);

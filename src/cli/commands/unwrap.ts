@@ -4,8 +4,8 @@ import type { Entry } from '../../hosts/config/entry.js';
 import { Backups } from '../../hosts/wrapping/backups.js';
 import { launcherLength } from '../../hosts/wrapping/launcher.js';
 import { planUnwrap } from '../../hosts/wrapping/unwrap.js';
-import { addFiles, readConfigs } from '../hosts/configs.js';
-import { applyPlans, printPlans } from '../hosts/rewriting.js';
+import { addFiles } from '../hosts/configs.js';
+import { applyPlans, printPlans, readDistinctConfigs } from '../hosts/rewriting.js';
 import { print } from '../output.js';
 
 export default function define(command: Command): void {
@@ -13,14 +13,14 @@ export default function define(command: Command): void {
     .option('--yes', 'do not ask')
     .action(async (files: string[], { yes }: { yes?: boolean }) => {
       const home = new Home();
-      const plans = readConfigs(files).map((config) =>
+      const plans = readDistinctConfigs(files).map((config) =>
         planUnwrap(config, new Backups(home, config.place.path)),
       );
       printPlans(plans);
       if (!(await applyPlans('unwrap', plans, home, yes))) return;
       print('Restart your editors.');
       const isWrapped = ({ words }: Entry): boolean => launcherLength(words) !== undefined;
-      if (readConfigs(files).some(({ entries }) => entries.some(isWrapped)))
+      if (readDistinctConfigs(files).some(({ entries }) => entries.some(isWrapped)))
         print(
           'Some entries were wrapped before `toolvouch wrap` ran, and still are. Run `toolvouch unwrap` again for those.',
         );

@@ -4,8 +4,8 @@ import { parseConfig } from '../../hosts/config/config.js';
 import { scan } from '../../hosts/scan.js';
 import { findOnPath, PORTABLE } from '../../hosts/wrapping/launcher.js';
 import { planWrap, type Plan, type WrapChoices } from '../../hosts/wrapping/wrap.js';
-import { problemText, readConfigs } from '../hosts/configs.js';
-import { applyPlans, printPlans } from '../hosts/rewriting.js';
+import { problemText } from '../hosts/configs.js';
+import { applyPlans, printPlans, readDistinctConfigs } from '../hosts/rewriting.js';
 import { addWrapOptions, wrapChoicesOf, type WrapOptions } from '../hosts/wrap-options.js';
 import { notify, print } from '../output.js';
 
@@ -15,7 +15,7 @@ export default function define(command: Command): void {
     .action(async (files: string[], options: WrapOptions & { yes?: boolean }) => {
       const home = new Home();
       const choices = wrapChoicesOf(options);
-      const plans = readConfigs(files).map((config) => planWrap(config, choices));
+      const plans = readDistinctConfigs(files).map((config) => planWrap(config, choices));
       printPlans(plans);
       for (const warning of await warningsOf(plans, choices, home)) notify(`! ${warning}`);
       if (await applyPlans('wrap', plans, home, options.yes))

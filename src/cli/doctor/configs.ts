@@ -5,16 +5,25 @@ import { findOnPath, PORTABLE } from '../../hosts/wrapping/launcher.js';
 import { count, problemText } from '../hosts/configs.js';
 import { check, type Check } from './check.js';
 
-export function* checkConfigs({ findings, problems }: Scan, machine: Machine): Generator<Check> {
+/** `isExplained` says that other checks follow, which explain why the server is not approved. */
+export function* checkConfigs(
+  { findings, problems }: Scan,
+  machine: Machine,
+  isExplained: boolean,
+): Generator<Check> {
   for (const problem of problems) yield check('config', 'problem', problemText(problem));
   const active = findings.filter(({ entry }) => !entry.disabled);
-  const faults = active.flatMap((finding) => faultsOf(finding, machine));
+  const faults = active.flatMap((finding) => faultsOf(finding, machine, isExplained));
   yield* faults;
   if (active.length > 0 && faults.length === 0 && problems.length === 0)
     yield check('config', 'ok', `${count(active.length, 'entry', 'entries')}, all guarded.`);
 }
 
-function faultsOf({ entry, route, doubts, approval }: Finding, machine: Machine): Check[] {
+function faultsOf(
+  { entry, route, doubts, approval }: Finding,
+  machine: Machine,
+  isExplained: boolean,
+): Check[] {
   const about = (result: Check['result'], message: string): Check =>
     check('config', result, problemText({ place: entry.place, name: entry.name, message }));
   if (!route?.launcher) return [about('warning', doubts[0] ?? 'It is not guarded. Run `toolvouch wrap`.')];
@@ -23,9 +32,8 @@ function faultsOf({ entry, route, doubts, approval }: Finding, machine: Machine)
     faults.push(about('problem', 'It needs `toolvouch` on PATH, and there is none. Install it globally.'));
   if (!['approved', 'unchecked'].includes(approval.state)) {
     const cause = approval.note ?? `It is ${approval.state}.`;
-    faults.push(
-      about(approval.observing ? 'warning' : 'problem', `${cause} See \`toolvouch doctor ${route.server}\`.`),
-    );
+    const next = isExplained ? '' : ` See \`toolvouch doctor ${route.server}\`.`;
+    faults.push(about(approval.observing ? 'warning' : 'problem', cause + next));
   }
   return faults;
 }

@@ -1,7 +1,8 @@
 // Shows what `wrap` or `unwrap` would change, asks, and writes.
+import { existsSync, realpathSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Home } from '../../client/home.js';
-import { attempt } from '../../hosts/config/config.js';
+import { attempt, type Config } from '../../hosts/config/config.js';
 import { maskField } from '../../hosts/masking.js';
 import { Backups, type Action } from '../../hosts/wrapping/backups.js';
 import type { Plan } from '../../hosts/wrapping/wrap.js';
@@ -9,7 +10,19 @@ import { revealLine } from '../../snapshot/hidden.js';
 import type { JsonObject } from '../../snapshot/json.js';
 import { print } from '../output.js';
 import { confirm } from '../prompts.js';
-import { count, labelOf, pathOf, reportProblems } from './configs.js';
+import { count, labelOf, pathOf, readConfigs, reportProblems } from './configs.js';
+
+/** People link one file into several hosts' places. It is changed once, and as a project's file if it is one. */
+export function readDistinctConfigs(named: readonly string[]): Config[] {
+  const distinct = new Map<string, Config>();
+  for (const config of readConfigs(named)) {
+    const { path, project } = config.place;
+    const real = existsSync(path) ? realpathSync(path) : path;
+    const known = distinct.get(real);
+    if (!known || (known.place.project === undefined && project !== undefined)) distinct.set(real, config);
+  }
+  return [...distinct.values()];
+}
 
 /** Field by field, because a line of the file may hold a secret beside what changes. */
 export function printPlans(plans: readonly Plan[]): void {

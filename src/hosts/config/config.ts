@@ -1,20 +1,18 @@
 // A config file and its entries. What cannot be read is reported, and is never taken for "no servers".
 import { statSync } from 'node:fs';
-import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readText } from '../../client/text-file.js';
 import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { UsageError } from '../../trust/errors.js';
 import type { Place } from '../discover.js';
 import { MAX_CONFIG_BYTES, MAX_ENTRIES } from '../limits.js';
-import { readEntry, URL_KEYS, type Entry } from './entry.js';
-import { checkSpelling } from './fields.js';
+import { readEntry, type Entry } from './entry.js';
 import type { Format, Replacement } from './format.js';
 import { JSON_FORMAT } from './json.js';
+import { checkUnambiguous, objectAt, sectionsOf, unnamedServerKey } from './sections.js';
 import { TOML_FORMAT } from './toml.js';
 
 const BOM = '\uFEFF';
-const SECTIONS = ['mcpServers', 'servers', 'context_servers', 'mcp.servers'];
 
 /** A file, or with a name one entry of it, that cannot be read or changed. */
 export interface Problem {
@@ -46,14 +44,13 @@ export function parseConfig(place: Place, text: string): Config {
   );
   if (paths.length > MAX_ENTRIES)
     throw new UsageError(`It holds more than ${MAX_ENTRIES} servers. Split it.`);
-  const twice = repeated.find((keys) =>
-    sections.some((section) => section.every((key, depth) => depth >= keys.length || keys[depth] === key)),
-  );
-  if (twice)
-    throw new UsageError(
-      `It has the key "${twice.join('.')}" twice, and hosts differ in which they use. Keep one.`,
-    );
+  checkUnambiguous(sections, repeated);
   const problems: Problem[] = [];
+  const unnamed = unnamedServerKey(value);
+  if (unnamed) {
+    const message = `"${unnamed}" starts a server that cannot be guarded. Make it an entry of "mcpServers".`;
+    problems.push({ place, name: undefined, message });
+  }
   const entries = paths.flatMap((path) => {
     const name = path.at(-1) ?? '';
     return (
@@ -112,38 +109,4 @@ function withoutBom(text: string): string {
 
 function formatOf({ host }: Place): Format {
   return host.id === 'codex' ? TOML_FORMAT : JSON_FORMAT;
-}
-
-/** Every host's key is read in every file: hosts import each other's files, and people paste the wrong one. */
-function sectionsOf({ host, path }: Place, root: JsonObject): string[][] {
-  const keys = host.id === 'codex' ? ['mcp_servers'] : SECTIONS;
-  const projects = host.id === 'codex' || !isObject(root.projects) ? [] : Object.keys(root.projects);
-  const within = (parent: string[], known: string[]): string[][] => {
-    const object = parent.reduce<unknown>((value, key) => (value as JsonObject)[key], root);
-    if (!isObject(object)) return [];
-    checkSpelling(object, known);
-    return known.filter((key) => (object[key] ?? null) !== null).map((key) => [...parent, key]);
-  };
-  const sections = [
-    ...within([], keys),
-    ...within(['mcp'], ['servers']),
-    ...projects.flatMap((project) => within(['projects', project], ['mcpServers'])),
-  ];
-  if (sections.length > 0) return sections;
-  // A plugin's .mcp.json has its entries at the top.
-  const isEntry = (value: unknown): boolean =>
-    isObject(value) && ['command', ...URL_KEYS].some((key) => key in value);
-  const isForServers = /mcp/i.test(basename(path));
-  if (isForServers && Object.values(root).some(isEntry)) return [[]];
-  const unknown = Object.keys(root).filter((key) => !['$schema', 'inputs', ...keys].includes(key));
-  if (unknown.length === 0 || (host.id !== 'other' && !isForServers)) return [];
-  throw new UsageError(
-    `It has no key "mcpServers", "servers" or "context_servers". Check that it is a config file.`,
-  );
-}
-
-function objectAt(root: JsonObject, path: readonly string[]): JsonObject {
-  const value = path.reduce<unknown>((object, key) => (object as JsonObject)[key], root);
-  if (isObject(value)) return value;
-  throw new UsageError(`"${path.join('.')}" must map names to servers. Correct it.`);
 }

@@ -29,19 +29,26 @@ function rewriteArray(text: string, values: Json[]): string {
 
 function rewriteObject(text: string, value: JsonObject): string {
   let result = text;
+  let tree = treeOf(text);
+  const edit = (edited: string): void => {
+    if (edited !== result) [result, tree] = [edited, treeOf(edited)];
+  };
   let previous = -1;
   for (const [key, wanted] of Object.entries(value)) {
     if (wanted === undefined) continue;
-    const index = keysOf(result).indexOf(key);
-    const old = treeOf(result).children?.[index]?.children?.[1];
-    if (old) {
-      const rewritten = rewriteJson(result.slice(old.offset, endOf(old)), wanted);
-      result = result.slice(0, old.offset) + rewritten + result.slice(endOf(old));
-    } else result = insert(result, previous + 1, [`${JSON.stringify(key)}: ${format(wanted)}`]);
+    const index = keysOf(tree).indexOf(key);
+    const old = tree.children?.[index]?.children?.[1];
+    if (old)
+      edit(
+        result.slice(0, old.offset) +
+          rewriteJson(result.slice(old.offset, endOf(old)), wanted) +
+          result.slice(endOf(old)),
+      );
+    else edit(insert(result, previous + 1, [`${JSON.stringify(key)}: ${format(wanted)}`]));
     previous = old ? index : previous + 1;
   }
-  for (const key of keysOf(result).filter((old) => !Object.hasOwn(value, old) || value[old] === undefined))
-    result = remove(result, keysOf(result).indexOf(key));
+  for (const key of keysOf(tree).filter((old) => !Object.hasOwn(value, old) || value[old] === undefined))
+    edit(remove(result, keysOf(tree).indexOf(key)));
   return result;
 }
 
@@ -97,8 +104,8 @@ function format(value: Json): string {
   return members.length > 0 ? `{ ${members.join(', ')} }` : '{}';
 }
 
-function keysOf(text: string): string[] {
-  return (treeOf(text).children ?? []).map((property) => property.children?.[0]?.value as string);
+function keysOf(object: Node): string[] {
+  return (object.children ?? []).map((property) => property.children?.[0]?.value as string);
 }
 
 function treeOf(text: string): Node {

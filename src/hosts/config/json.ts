@@ -1,7 +1,7 @@
 // JSON with comments and trailing commas.
 import { findNodeAtLocation, parseTree, printParseErrorCode, visit, type Node } from 'jsonc-parser';
 import { UsageError } from '../../trust/errors.js';
-import { MAX_CONFIG_DEPTH } from '../limits.js';
+import { MAX_CONFIG_DEPTH, MAX_REPEATED_KEYS } from '../limits.js';
 import type { Format } from './format.js';
 import { rewriteJson } from './json-edit.js';
 
@@ -42,6 +42,8 @@ export const JSON_FORMAT: Format = {
           const current = open.at(-1) as (typeof open)[number];
           current.key = key;
           if (Object.hasOwn(current.container, key)) repeated.push(open.slice(1).map((level) => level.key));
+          if (repeated.length > MAX_REPEATED_KEYS)
+            throw new UsageError(`It repeats more than ${MAX_REPEATED_KEYS} keys. Keep one of each.`);
         },
         onError(code, _offset, _length, line, column) {
           const cause = printParseErrorCode(code)
