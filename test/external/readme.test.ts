@@ -42,7 +42,7 @@ t.test('the first screen leads from a clone to a refusal', async (t) => {
       let printed = '';
       for (const stream of [registry.stdout, registry.stderr]) stream.on('data', (text) => (printed += text));
       await until(() => printed.includes('In another terminal'), 'the registry');
-      env.TOOLVOUCH_PASSPHRASE = /passphrase[^]*?\n\s*(\S{20,})\n/i.exec(printed)[1];
+      env.TOOLVOUCH_PASSPHRASE = /TOOLVOUCH_PASSPHRASE=(\S+)/.exec(printed)[1];
       continue;
     }
     // There is no terminal here to answer the question.
@@ -50,7 +50,11 @@ t.test('the first screen leads from a clone to a refusal', async (t) => {
       .replace('npm install', 'npm run prepare')
       .replace('DIGEST', digest)
       .replace('--reason', '--yes --reason');
-    const { status, stdout, stderr } = spawnSync('sh', ['-c', [...aliases, typed].join('\n')], { cwd, env, encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync('sh', ['-c', [...aliases, typed].join('\n')], {
+      cwd,
+      env,
+      encoding: 'utf8',
+    });
     t.equal(status, comment.startsWith('refused') ? 1 : 0, command, { stdout, stderr });
     digest = /^Digest (\S+)$/m.exec(stdout)?.[1] ?? digest;
     outputs.push(stdout + stderr);
