@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import t from 'tap';
+import { fetchPolicy } from '../../src/client/status/fresh.js';
+import { scratch, toolvouch } from '../support/cli.js';
 import { rootFingerprint } from '../../src/trust/trust-file.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 import { newKey, signPolicy } from '../support/ledger.js';
@@ -89,3 +91,29 @@ t.test('a registry cannot use the right fingerprint to pin root keys of its own'
   delete registry.routes['GET /v1/policies'];
   expectRun(t, await machine.run(words), 0);
 });
+
+t.test(
+  'a root key that was rotated out takes over no newcomer, and no machine that joins again',
+  async (t) => {
+    const { registry, ledger, home: behind } = await lyingRegistry(t);
+    const [[leaked], kept] = [ledger.rootKeys, newKey()];
+    const firstRoots = ledger.policy.roots;
+    ledger.amend(undefined, { rootKeys: [leaked, kept] });
+    ledger.amend(undefined, { rootKeys: [kept] });
+    await fetchPolicy({ home: behind });
+    const own = newKey();
+    const roots = { threshold: 1, keys: [publicPem(own)] };
+    const takeover = signPolicy({ ...ledger.policy, version: 9, roots }, [leaked, own]);
+    const decoy = signPolicy({ ...ledger.policy, version: 1 }, [own]);
+    registry.routes['GET /v1/me'] = () => ({ name: 'agent', role: 'agent' });
+    const join = (home, pinned, items) => {
+      registry.routes['GET /v1/policies'] = () => ({ items, next: null });
+      const words = ['join', registry.url, '--fingerprint', rootFingerprint(pinned), '--token', 'any'];
+      return toolvouch(words, { env: { TOOLVOUCH_HOME: home } });
+    };
+    expectRun(t, await join(scratch(t), ledger.policy.roots, [ledger.policies[1], takeover, decoy]), 1);
+    expectRun(t, await join(behind, firstRoots, [ledger.policies[0], takeover]), 1);
+    expectRun(t, await join(behind, firstRoots, ledger.policies.slice(0, 2)), 1, /older/);
+    expectRun(t, await join(behind, firstRoots, ledger.policies), 0, /version 3/);
+  },
+);

@@ -1,13 +1,16 @@
 import type { Command } from 'commander';
 import { RegistryClient } from '../../client/api/registry-client.js';
 import { checkedToken, Home, MAX_SETTING_BYTES, writePrivateFile } from '../../client/home.js';
+import { recall } from '../../client/status/fresh.js';
 import { policyUnder } from '../../signing/joining.js';
 import { revealLine } from '../../snapshot/hidden.js';
+import { canonical } from '../../snapshot/json.js';
 import { isDigest, type Digest } from '../../snapshot/snapshot.js';
 import { parseEnvelope, type Envelope } from '../../trust/envelope.js';
 import { UsageError } from '../../trust/errors.js';
 import { followPolicies } from '../../trust/policy-chain.js';
 import type { Policy } from '../../trust/policy.js';
+import { Refusal } from '../../trust/refusal.js';
 import { formatTrust, trustFor, type Trust } from '../../trust/trust-file.js';
 import { print } from '../output.js';
 import { askSecret, hasTerminal } from '../prompts.js';
@@ -34,7 +37,7 @@ async function join(url: string, options: { fingerprint: string; token?: string 
   const registry = new RegistryClient({ url, token });
   const envelopes = (await registry.policies()).map(parseEnvelope);
   const policy = policyUnder(fingerprint, url, envelopes);
-  if (pinned) checkAgrees(pinned, policy, envelopes);
+  if (pinned) checkAgrees(home, pinned, policy, envelopes);
   const managed = pinned?.path === home.managedTrustFile;
   if (managed && new URL(pinned.trust.registry).href !== new URL(url).href) {
     throw new UsageError(
@@ -68,6 +71,7 @@ function parseFingerprint(text: string): Digest {
 
 /** Joining again may change the URL or the token. It never moves a home to other root keys or an older policy. */
 function checkAgrees(
+  home: Home,
   { path, trust }: { path: string; trust: Trust },
   policy: Policy,
   envelopes: Envelope[],
@@ -77,7 +81,12 @@ function checkAgrees(
       `${path} belongs to another organisation, ${trust.organisation}. Set TOOLVOUCH_HOME to a new folder.`,
     );
   }
-  followPolicies(trust, undefined, envelopes);
+  const newest = followPolicies(trust, recall({ home }).policy, envelopes).policy;
+  if (canonical(newest) === canonical(policy)) return;
+  throw new Refusal(
+    'invalid',
+    `The registry's policy is older than version ${newest.version}, which this machine has seen, or does not follow from it. Nothing was saved. Tell your security team.`,
+  );
 }
 
 async function tokenFrom(option: string | undefined): Promise<string> {
