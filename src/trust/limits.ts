@@ -13,6 +13,8 @@ export const MAX_DURATION_SECONDS = 3660 * DAY_SECONDS;
 export const MAX_DECISION_BYTES = 1024 * 1024;
 export const MAX_POLICY_BYTES = 4 * 1024 * 1024;
 export const MAX_STATUS_BYTES = 32 * 1024 * 1024;
+/** For a status's approvals and revocations. The rest leaves room for the largest policy. */
+export const STATUS_ROOM_BYTES = 24 * 1024 * 1024;
 export const MAX_TRUST_FILE_BYTES = 1024 * 1024;
 export const MAX_STATEMENT_DEPTH = 32;
 

@@ -37,7 +37,7 @@ export interface Quorum<Vote extends SignedApproval = SignedApproval> {
   approvals: Vote[];
 }
 
-/** Every list is newest first. */
+/** Every list is newest first. A quorum is as new as the oldest of the latest signatures that it needs. */
 export interface Verdict<Vote extends SignedApproval = SignedApproval> {
   approved: Quorum<Vote>[];
   partial: Quorum<Vote>[];
@@ -55,6 +55,12 @@ interface Weighed<Vote> {
   state: 'live' | 'expired' | 'revoked';
 }
 
+/** One person's approvals of a digest under one set of terms. They count once. */
+interface Voice<Vote> {
+  longest: Weighed<Vote>;
+  latest: Vote;
+}
+
 export function judge<Vote extends SignedApproval>(
   facts: Circumstances & { approvals: readonly Vote[] },
 ): Verdict<Vote> {
@@ -65,8 +71,7 @@ export function judge<Vote extends SignedApproval>(
   const weighed = weigh(facts.approvals, facts);
 
   const live = weighed.filter(({ state }) => state === 'live');
-  const quorums = byDigestAndTerms(live).map((group) => quorumOf(group, needed));
-  quorums.sort((a, b) => b.signedAt.getTime() - a.signedAt.getTime());
+  const quorums = ranked(live, needed).map((group) => quorumOf(group, needed));
   const approved = quorums.filter(({ approvers }) => approvers.length >= needed);
 
   // A quorum that no revocation touches, live or not, is the last word on its digest.
@@ -74,13 +79,14 @@ export function judge<Vote extends SignedApproval>(
     (group) => group.length >= needed,
   );
   const codes = new Map<Digest, 'revoked' | 'expired'>();
-  const lapsed = new Set(unrevoked.flat().map(({ vote }) => vote.approval.digest));
+  const lapsed = new Set(unrevoked.flat().map(({ latest }) => latest.approval.digest));
   for (const { vote, state } of weighed) {
     const { digest } = vote.approval;
     if (lapsed.has(digest)) codes.set(digest, 'expired');
     else if (state === 'revoked') codes.set(digest, 'revoked');
   }
-  for (const { digest } of revocations) if (digest && !codes.has(digest)) codes.set(digest, 'revoked');
+  for (const { digest } of revocations.toReversed())
+    if (digest && !codes.has(digest)) codes.set(digest, 'revoked');
   for (const { digest } of approved) codes.delete(digest);
 
   const observeEnd = observedUntil(policy, server);
@@ -97,7 +103,7 @@ export function judge<Vote extends SignedApproval>(
   };
 }
 
-/** The approvals that a status holds: each person's live ones, and the newest few that ended. */
+/** The approvals that a status holds, the most needed first: those of quorums, other live ones, the newest few that ended. */
 export function worthServing<Vote extends SignedApproval>(
   approvals: readonly Vote[],
   facts: Circumstances,
@@ -105,8 +111,16 @@ export function worthServing<Vote extends SignedApproval>(
   const weighed = weigh(approvals, facts);
   const needed = ruleFor(facts.policy, facts.server)?.quorum ?? 0;
   const ended = weighed.filter(({ state }) => state !== 'live').slice(0, ENDED_APPROVALS_SERVED * needed);
-  const live = byDigestAndTerms(weighed.filter(({ state }) => state === 'live')).flat();
-  return [...live, ...ended].map(({ vote }) => vote);
+  const live = ranked(
+    weighed.filter(({ state }) => state === 'live'),
+    needed,
+  ).flat();
+  return [
+    ...new Set([
+      ...live.flatMap(({ longest, latest }) => [longest.vote, latest]),
+      ...ended.map(({ vote }) => vote),
+    ]),
+  ];
 }
 
 /** The approvals that the policy gives weight to, newest first. */
@@ -123,7 +137,7 @@ function weigh<Vote extends SignedApproval>(
       ({ approval, approver, loggedAt }) =>
         approval.server === server && !objectionTo(approval, approver, policy, loggedAt),
     )
-    .sort((a, b) => Date.parse(b.approval.signedAt) - Date.parse(a.approval.signedAt))
+    .sort((a, b) => signedAtOf(b) - signedAtOf(a))
     .map((vote) => {
       const expiry = expiryOf(vote.approval, rule);
       if (revocations.some((revocation) => ends(revocation, vote.approval, policy)))
@@ -132,29 +146,43 @@ function weigh<Vote extends SignedApproval>(
     });
 }
 
-/** In each group a person counts once, by the approval of theirs that lasts longest. */
-function byDigestAndTerms<Vote extends SignedApproval>(weighed: Weighed<Vote>[]): Weighed<Vote>[][] {
-  const groups = new Map<string, Map<string, Weighed<Vote>>>();
+/** It keeps the order of `weighed`, within a group and between groups. */
+function byDigestAndTerms<Vote extends SignedApproval>(weighed: Weighed<Vote>[]): Voice<Vote>[][] {
+  const groups = new Map<string, Map<string, Voice<Vote>>>();
   for (const candidate of weighed) {
     const { approval, approver } = candidate.vote;
     const key = approval.digest + canonical(approval.terms);
-    const people = groups.get(key) ?? new Map<string, Weighed<Vote>>();
-    if (candidate.expiry > (people.get(approver)?.expiry ?? -Infinity)) people.set(approver, candidate);
-    groups.set(key, people);
+    const people = groups.get(key) ?? new Map<string, Voice<Vote>>();
+    const voice = people.get(approver) ?? { longest: candidate, latest: candidate.vote };
+    if (candidate.expiry > voice.longest.expiry) voice.longest = candidate;
+    groups.set(key, people.set(approver, voice));
   }
   return [...groups.values()].map((people) => [...people.values()]);
 }
 
-function quorumOf<Vote extends SignedApproval>(group: Weighed<Vote>[], needed: number): Quorum<Vote> {
-  const approvals = group.map(({ vote }) => vote);
+/** Full quorums come first. The newest one's terms apply, so one signature alone must not move a quorum ahead. */
+function ranked<Vote extends SignedApproval>(live: Weighed<Vote>[], needed: number): Voice<Vote>[][] {
+  const since = (group: Voice<Vote>[]): number => {
+    const last = group[needed - 1];
+    return last ? signedAtOf(last.latest) : 0;
+  };
+  return byDigestAndTerms(live).sort((a, b) => since(b) - since(a));
+}
+
+function signedAtOf({ approval }: SignedApproval): number {
+  return Date.parse(approval.signedAt);
+}
+
+function quorumOf<Vote extends SignedApproval>(group: Voice<Vote>[], needed: number): Quorum<Vote> {
+  const approvals = group.map(({ longest }) => longest.vote);
   const { digest, terms } = (approvals[0] as Vote).approval;
-  const expiries = group.map(({ expiry }) => expiry).sort((a, b) => b - a);
+  const expiries = group.map(({ longest }) => longest.expiry).sort((a, b) => b - a);
   return {
     digest,
     terms,
     approvers: approvals.map(({ approver }) => approver).sort(),
     needed,
-    signedAt: new Date(Math.max(...approvals.map(({ approval }) => Date.parse(approval.signedAt)))),
+    signedAt: new Date(Math.max(...group.map(({ latest }) => signedAtOf(latest)))),
     expiresAt: new Date(Math.min(...expiries.slice(0, needed))),
     approvals,
   };

@@ -13,7 +13,3 @@ export function observedUntil(policy: Policy, server: string): number {
     .filter(({ servers }) => matchesPattern(servers, server))
     .reduce((end, { until }) => Math.max(end, Date.parse(until)), 0);
 }
-
-export function isObserved(policy: Policy, server: string, now: Date): boolean {
-  return now.getTime() < observedUntil(policy, server);
-}

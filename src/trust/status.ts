@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { encodeHashes } from '../log/hash.js';
 import type { BundleJson } from './bundle.js';
 import { envelopeShape, parseEnvelope, payloadOf, signEnvelope, type Envelope } from './envelope.js';
-import { MAX_STATUS_APPROVALS, MAX_STATUS_BYTES } from './limits.js';
+import { MAX_STATUS_APPROVALS, MAX_STATUS_BYTES, STATUS_ROOM_BYTES } from './limits.js';
 import * as shape from './shapes.js';
 import { encodeStatement, openStatement, readPredicate } from './statement.js';
 
@@ -15,7 +15,7 @@ export interface StatusContent {
   /** A signed note. */
   checkpoint: string;
   policy: { envelope: Envelope; index: number; proof: readonly Buffer[] };
-  /** Proved under the same checkpoint. */
+  /** Proved under the same checkpoint, the most needed first. */
   approvals: readonly BundleJson[];
   /** Every revocation of the server in this log. */
   revocations: readonly Envelope[];
@@ -46,16 +46,27 @@ const statusShape: z.ZodMiniType<Omit<ClaimedStatus, 'envelope'>> = z.strictObje
 
 export function signStatus(content: StatusContent, logKey: KeyObject): Envelope {
   const { organisation, server, issuedAt, checkpoint, policy, approvals, revocations } = content;
+  const revoked = revocations.map(({ payload }) => payload);
   const status: Omit<ClaimedStatus, 'envelope'> = {
     organisation,
     server,
     issuedAt: issuedAt.toISOString(),
     checkpoint,
     policy: { envelope: policy.envelope, index: policy.index, proof: encodeHashes(policy.proof) },
-    approvals: approvals.slice(0, MAX_STATUS_APPROVALS),
-    revocations: revocations.map(({ payload }) => payload),
+    approvals: fitting(approvals, STATUS_ROOM_BYTES - JSON.stringify(revoked).length),
+    revocations: revoked,
   };
   return signEnvelope(encodeStatement('status', status), logKey);
+}
+
+/** A status too large to read would carry no revocation either, so approvals give way. */
+function fitting(approvals: readonly BundleJson[], room: number): BundleJson[] {
+  return approvals.slice(0, MAX_STATUS_APPROVALS).filter((bundle) => {
+    const { length } = JSON.stringify(bundle);
+    if (length > room) return false;
+    room -= length;
+    return true;
+  });
 }
 
 export function readStatus(value: unknown): ClaimedStatus {

@@ -1,6 +1,8 @@
 import t from 'tap';
+import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { payloadId } from '../../src/trust/envelope.js';
 import { judge, worthServing } from '../../src/trust/quorum.js';
+import { readStatus } from '../../src/trust/status.js';
 import { openEntry } from '../../src/trust/verify-bundle.js';
 import { APPROVERS, DAY, Ledger } from '../support/ledger.js';
 
@@ -71,3 +73,59 @@ t.test('a status does not grow with renewals or with ended approvals', async (t)
   t.equal(served.length, 9);
   t.same(judge({ ...facts, approvals: served }).approved, judge(facts).approved);
 });
+
+/** Approves one digest in turn, a minute apart, and gives the `match` of each quorum that a status would show. */
+function orderAfter(ledger, turns) {
+  const digest = ledger.snapshot('Searches.');
+  for (const [at, [person, match, days = 30]] of turns.entries()) {
+    const signedAt = new Date(Date.now() - (turns.length - at) * 60_000).toISOString();
+    const terms = { ...DEFAULT_TERMS, match };
+    ledger.approve('github', digest, { by: APPROVERS[person], terms, signedAt, lasts: days * DAY });
+  }
+  const facts = factsOf(ledger);
+  const approvals = worthServing(facts.approvals, facts);
+  return judge({ ...facts, approvals }).approved.map(({ terms }) => terms.match);
+}
+
+t.test('it takes a quorum to make older terms the newest again', async (t) => {
+  const tightened = [
+    [0, 'subset'],
+    [1, 'subset'],
+    [0, 'exact'],
+    [1, 'exact'],
+  ];
+  t.same(orderAfter(ofTwo(), [...tightened, [0, 'subset', 60]]), ['exact', 'subset']);
+  t.same(orderAfter(ofTwo(), [...tightened, [2, 'subset']]), ['exact', 'subset']);
+  t.same(orderAfter(ofTwo(), [...tightened, [0, 'subset'], [2, 'subset']]), ['subset', 'exact']);
+});
+
+t.test('the terms that were signed last are the newest, however short their life', async (t) => {
+  t.same(
+    orderAfter(new Ledger(), [
+      [0, 'exact'],
+      [0, 'subset'],
+      [0, 'exact', 1],
+    ]),
+    ['exact', 'subset'],
+  );
+});
+
+t.test(
+  "one approver's flood neither crowds a quorum out of a status nor makes it too large to read",
+  async (t) => {
+    const ledger = ofTwo();
+    const digest = ledger.snapshot('Searches.');
+    for (const by of APPROVERS.slice(0, 2)) ledger.approve('github', digest, { by });
+    ledger.approve('github', ledger.snapshot('Flood.'), {
+      signedAt: new Date(Date.now() + 1000).toISOString(),
+    });
+    const facts = factsOf(ledger);
+    t.match(worthServing(facts.approvals, facts), [{ approval: { digest } }, { approval: { digest } }, {}]);
+
+    const [first, second] = ledger.decisions('approval').map((record) => ledger.bundle(record));
+    const flood = Array(40).fill({ ...first, padding: 'x'.repeat(2 ** 20) });
+    ledger.revoke('github', ledger.snapshot('Harmful.'));
+    const status = readStatus(ledger.status('github', { approvals: [first, ...flood, second] }));
+    t.same([status.approvals[0], status.approvals.at(-1), status.revocations.length], [first, second, 1]);
+  },
+);
