@@ -4,7 +4,7 @@ import { everyItem } from '../client/api/pages.js';
 import { registryOf } from '../client/api/from-home.js';
 import type { RequestSummary } from '../client/api/types.js';
 import type { Home } from '../client/home.js';
-import { fetchStatus, type FreshStatus } from '../client/status/fresh.js';
+import { fetchStatus, fetchStatusToRevoke, type FreshStatus } from '../client/status/fresh.js';
 import { isDigest, type Digest } from '../snapshot/snapshot.js';
 import { UsageError } from '../trust/errors.js';
 import { checkServerName } from '../trust/names.js';
@@ -18,12 +18,28 @@ export interface Subject {
 
 export async function loadSubject(home: Home, server: string): Promise<Subject> {
   checkServerName(server);
+  const [status, requests] = await Promise.all([fetchStatus({ server, home }), requestsOf(home, server)]);
+  return { status, requests };
+}
+
+/** Any agent can flood the requests, so they are asked for only when no approval matches. */
+export async function loadSubjectToRevoke(
+  home: Home,
+  server: string,
+  wanted: string | undefined,
+): Promise<Subject> {
+  const prefix = wanted === undefined ? '' : digestPrefix(wanted);
+  const status = await fetchStatusToRevoke({ server, home });
+  const approved = status.approvals.some(({ approval }) => approval.digest.startsWith(prefix));
+  return { status, requests: approved ? [] : await requestsOf(home, server) };
+}
+
+async function requestsOf(home: Home, server: string): Promise<RequestSummary[]> {
   const registry = registryOf(home);
-  const [status, requests] = await Promise.all([
-    fetchStatus({ server, home }),
-    everyItem((cursor) => registry.requests({ server, state: 'any', cursor, limit: MAX_PAGE_ITEMS })),
-  ]);
-  return { status, requests: requests.filter(({ digest }) => isDigest(digest)) };
+  const requests = await everyItem((cursor) =>
+    registry.requests({ server, state: 'any', cursor, limit: MAX_PAGE_ITEMS }),
+  );
+  return requests.filter(({ digest }) => isDigest(digest));
 }
 
 /** A digest or its start, as people paste it, in the one spelling that digests have. */

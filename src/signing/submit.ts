@@ -1,10 +1,17 @@
 // The one way into the log, whoever signed. The registry's word that it logged something is worth nothing.
 import { registryOf } from '../client/api/from-home.js';
 import type { Home } from '../client/home.js';
-import { confirmLogged, fetchStatus, type FreshStatus } from '../client/status/fresh.js';
-import type { Decision } from '../trust/decision.js';
+import {
+  confirmLogged,
+  fetchStatus,
+  fetchStatusToRevoke,
+  type DoubtedStatus,
+  type FreshStatus,
+} from '../client/status/fresh.js';
+import { canonical } from '../snapshot/json.js';
+import type { Approval, Decision } from '../trust/decision.js';
 import { Refusal } from '../trust/refusal.js';
-import { openSubmission, verifyBundle, type Logged } from '../trust/verify-bundle.js';
+import { openSubmission, verifyBundle, type Logged, type Signed } from '../trust/verify-bundle.js';
 import { checkAllowed } from './drafts.js';
 import { signDecision, type Signer } from './signer.js';
 
@@ -40,10 +47,25 @@ export async function submitBundle(
   }
   checkAllowed(signed.decision, signed.approver, seen);
   const answer = await registryOf(home).submit(bundle);
-  const status = await fetchStatus({ server: seen.server, home });
-  const logged = verifyBundle(answer.bundle, status.policy.policy, new Date());
+  try {
+    return await confirmed(home, signed, answer.bundle);
+  } catch (error) {
+    if (signed.decision.kind !== 'revocation' || !(error instanceof Refusal)) throw error;
+    throw new Refusal(error.code, `The revocation was sent, but may not reach every guard. ${error.message}`);
+  }
+}
+
+export function statusFor(home: Home, { kind, server }: Decision): Promise<DoubtedStatus> {
+  return (kind === 'revocation' ? fetchStatusToRevoke : fetchStatus)({ server, home });
+}
+
+async function confirmed(home: Home, signed: Signed, bundle: unknown): Promise<Outcome> {
+  const status = await statusFor(home, signed.decision);
+  const logged = verifyBundle(bundle, status.policy.policy, new Date());
   if (logged.dedupeKey !== signed.dedupeKey) throw notLogged('it proved another statement');
   await confirmLogged({ logged, policy: status.policy, home });
+  // Under a lapsed policy guards refuse everything, and the next policy finds the revocation in the log.
+  if (status.doubt && status.doubt.code !== 'expired') throw status.doubt;
   if (!reflects(status, logged)) throw notLogged("it leaves it out of the server's status");
   return { logged, status };
 }
@@ -51,10 +73,12 @@ export async function submitBundle(
 function reflects(status: FreshStatus, { decision, id, index, approver }: Logged): boolean {
   if (decision.kind === 'rejection') return true;
   if (decision.kind === 'revocation') return status.revocations.some((revocation) => revocation.id === id);
-  // Of one person's equal approvals, a status holds only the one that lasts longest.
+  // Of one person's equal approvals, a status holds only the latest and the one that lasts longest.
+  const isEqual = ({ digest, terms }: Approval): boolean =>
+    digest === decision.digest && canonical(terms) === canonical(decision.terms);
   return (
     status.checkpoint.size > index &&
-    status.approvals.some((vote) => vote.approver === approver && vote.approval.digest === decision.digest)
+    status.approvals.some((vote) => vote.approver === approver && isEqual(vote.approval))
   );
 }
 

@@ -118,11 +118,13 @@ function readSigned(
       `The ${decision.kind} is for another organisation. Check trust.json, and sign again.`,
     );
   }
-  checkNotAfter(
-    Date.parse(decision.signedAt),
-    loggedAt,
-    `The ${decision.kind} is dated after its log entry. Check the signer's clock.`,
-  );
+  // No clock takes part in a revocation, so a wrong one must not hold it up.
+  if (decision.kind !== 'revocation')
+    checkNotAfter(
+      Date.parse(decision.signedAt),
+      loggedAt,
+      `The ${decision.kind} is dated after its log entry. Check the signer's clock.`,
+    );
   // Base64 has several spellings of the same bytes, and the log keeps one.
   const envelope = {
     payloadType: PAYLOAD_TYPE,

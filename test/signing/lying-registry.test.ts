@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs';
 import t from 'tap';
 import { Home } from '../../src/client/home.js';
+import { fetchStatus } from '../../src/client/status/fresh.js';
 import { draftApproval } from '../../src/signing/drafts.js';
 import { lockKey, writeKeyFile } from '../../src/signing/key-file.js';
 import { keyPath } from '../../src/signing/keyring.js';
@@ -11,7 +12,7 @@ import { decide } from '../../src/signing/submit.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { openSubmission } from '../../src/trust/admission.js';
 import { toolvouch } from '../support/cli.js';
-import { newKey } from '../support/ledger.js';
+import { HOUR, newKey } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 import { FIRST, PASSPHRASE } from '../support/organisation.js';
 import { expectRun } from '../support/transcript.js';
@@ -148,4 +149,43 @@ t.test('a revocation made during the review is not cited, and so ends the approv
   const approval = draftApproval(review, { reason: 'Reviewed', terms: DEFAULT_TERMS });
   const { status } = await decide(home, review.status, approval, keySigner(ledger.keys[FIRST]));
   t.same(status.verdict.approved, []);
+});
+
+t.test('it logs stricter terms, and serves only the looser ones', async (t) => {
+  const { registry, ledger, honest, run } = await setUp(t);
+  const approvals = [ledger.approve('notes', honest)];
+  registry.status = (server) => ledger.status(server, { approvals });
+  expectRun(t, await run('approve', 'notes', honest, '--exclude', 'tool:search'), 1, /leaves it out/);
+});
+
+t.test('whatever else is wrong, a revocation is sent', async (t) => {
+  const troubles = {
+    'the list of requests fails': [
+      ({ registry }) => (registry.routes['GET /v1/requests'] = () => undefined),
+      [0, /Revoked notes/],
+    ],
+    'the log has forked': [
+      ({ ledger, honest }) => (ledger.rewind(1), ledger.approve('notes', honest, { reason: 'Again' })),
+      [1, /revocation was sent.*two histories/s],
+    ],
+    'the registry was restored from a backup': [
+      ({ ledger }) => ledger.rewind(2),
+      [1, /revocation was sent.*two histories/s],
+    ],
+    'this clock is slow': [
+      ({ registry, ledger }) =>
+        (registry.status = (server) => ledger.status(server, { issuedAt: new Date(Date.now() + HOUR) })),
+      [3, /revocation was sent.*clock/s],
+    ],
+  };
+  for (const [name, [arrange, outcome]] of Object.entries(troubles)) {
+    const parts = await setUp(t);
+    const { ledger, home, honest, run } = parts;
+    ledger.approve('notes', honest);
+    if (name.includes('backup')) ledger.approve('other', honest);
+    await fetchStatus({ server: 'notes', home });
+    arrange(parts);
+    expectRun(t, await run('revoke', 'notes', honest), ...outcome);
+    t.equal(ledger.decisions('revocation').length, 1, name);
+  }
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { until } from '../support/cli.js';
 import { organisation, snapshotWith } from '../support/organisation.js';
 import { expectRun } from '../support/transcript.js';
 
@@ -75,4 +76,20 @@ t.test('bundle writes any logged approval, and says whether it stands', async (t
   ]);
   await org.revoke('notes');
   expectRun(t, await bundle(), 0, /now revoked/, /cosign verify-blob-attestation/);
+});
+
+t.test('a server is revoked while the policy has lapsed, and stays so under the next', async (t) => {
+  const org = await organisation(t);
+  const digest = await org.file('notes', snapshotWith({ search: 'Finds.' }));
+  await org.approve('notes', digest);
+  await org.publish(() => ({}), 3);
+  await until(() =>
+    org.status('notes').then(
+      () => false,
+      ({ code }) => code === 'expired',
+    ),
+  );
+  expectRun(t, await org.run(['revoke', 'notes', ...WHY]), 0, /Revoked notes/);
+  await org.publish(() => ({}), 3600);
+  expectRun(t, await org.run(['verify', 'notes', digest]), 1, /revoked/);
 });

@@ -93,10 +93,10 @@ export async function organisation(t) {
     );
 
   /** Publishes the next policy. `changesTo(current)` gives the fields that differ. */
-  async function publish(changesTo) {
+  async function publish(changesTo, seconds = undefined) {
     const { policy } = await fetchPolicy({ home: backstage });
     return api.publishPolicy(
-      signEnvelope(encodePolicy(nextPolicy(policy, changesTo(policy), new Date())), rootKey),
+      signEnvelope(encodePolicy(nextPolicy(policy, changesTo(policy), new Date(), seconds)), rootKey),
     );
   }
 

@@ -84,3 +84,10 @@ t.test('a lapsed policy stops approvals, and not revocations', async (t) => {
   t.throws(offer(sign(), later(2)), /policy expired/);
   t.doesNotThrow(offer(sign({}, 'revocation'), later(2)));
 });
+
+t.test('a clock that is ahead holds up no revocation', async (t) => {
+  const { offer, sign } = setUp();
+  const signedAt = later(1).now.toISOString();
+  t.throws(offer(sign({ signedAt }, 'rejection')), /signer's clock/);
+  t.doesNotThrow(offer(sign({ signedAt }, 'revocation')));
+});

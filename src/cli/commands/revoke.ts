@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import { draftRevocation } from '../../signing/drafts.js';
-import { loadSubject, resolveDigest, type Subject } from '../../signing/subject.js';
+import { loadSubjectToRevoke, resolveDigest, type Subject } from '../../signing/subject.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkCanConfirm } from '../prompts.js';
 import { addSignOptions, signAndSubmit, type SignOptions } from '../signing/sign-options.js';
@@ -17,7 +17,7 @@ export default function (command: Command): void {
 async function revoke(server: string, wanted: string | undefined, options: SignOptions): Promise<void> {
   checkCanConfirm(options.yes);
   const home = new Home();
-  const subject = await loadSubject(home, server);
+  const subject = await loadSubjectToRevoke(home, server, wanted);
   checkKnown(subject);
   const digest = wanted === undefined ? null : resolveDigest(wanted, subject);
   printField('Server', server);

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
-import { fetchPolicy, fetchStatus } from '../../client/status/fresh.js';
+import { fetchPolicy } from '../../client/status/fresh.js';
 import { readText } from '../../client/text-file.js';
 import { MAX_BUNDLE_FILE_BYTES } from '../../signing/limits.js';
-import { submitBundle } from '../../signing/submit.js';
+import { statusFor, submitBundle } from '../../signing/submit.js';
 import { UsageError } from '../../trust/errors.js';
 import { openSubmission } from '../../trust/verify-bundle.js';
 import { printOutcome } from '../signing/show-outcome.js';
@@ -16,8 +16,8 @@ async function submit(file: string): Promise<void> {
   const bundle = readBundle(file);
   const home = new Home();
   const { policy } = await fetchPolicy({ home });
-  const { server } = openSubmission(bundle, policy, new Date()).decision;
-  printOutcome(await submitBundle(home, await fetchStatus({ server, home }), bundle));
+  const { decision } = openSubmission(bundle, policy, new Date());
+  printOutcome(await submitBundle(home, await statusFor(home, decision), bundle));
 }
 
 function readBundle(file: string): unknown {

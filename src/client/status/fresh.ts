@@ -4,8 +4,10 @@ import { withSeen, type SeenCheckpoint, type SeenRevocation } from '../../trust/
 import { checkServerName } from '../../trust/names.js';
 import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { judge, type Verdict } from '../../trust/quorum.js';
+import { Refusal } from '../../trust/refusal.js';
+import { readStatus } from '../../trust/status.js';
 import type { Logged } from '../../trust/verify-bundle.js';
-import type { LoggedApproval, VerifiedStatus } from '../../trust/verify-status.js';
+import { verifyStatus, type LoggedApproval, type VerifiedStatus } from '../../trust/verify-status.js';
 import type { Home } from '../home.js';
 import { fetchAndTake } from './intake.js';
 import { homeOf, OrganisationMemory } from './organisation-memory.js';
@@ -25,9 +27,36 @@ export async function fetchStatus({
 }): Promise<FreshStatus> {
   const { organisation, link } = open(home);
   const memory = new ServerMemory(organisation, checkServerName(server));
-  const { status } = await fetchAndTake(memory, link);
+  return judged((await fetchAndTake(memory, link)).status, memory);
+}
+
+export interface DoubtedStatus extends FreshStatus {
+  /** Why a guard would not take it. */
+  doubt?: Refusal;
+}
+
+/** A revocation is most needed when something is wrong, and only takes away. So any status that the log key signed will do. */
+export async function fetchStatusToRevoke({
+  server,
+  home,
+}: {
+  server: string;
+  home?: string | Home;
+}): Promise<DoubtedStatus> {
+  const { organisation, link } = open(home);
+  const memory = new ServerMemory(organisation, checkServerName(server));
+  try {
+    return judged((await fetchAndTake(memory, link)).status, memory);
+  } catch (doubt) {
+    if (!(doubt instanceof Refusal) || !organisation.policy) throw doubt;
+    const status = verifyStatus(readStatus(await link.status(server)), organisation.policy, server);
+    return { ...judged(status, memory), doubt };
+  }
+}
+
+function judged(status: VerifiedStatus, { server, revocations: seen }: ServerMemory): FreshStatus {
   const { policy } = status.policy;
-  const revocations = withSeen(status.revocations, memory.revocations, policy);
+  const revocations = withSeen(status.revocations, seen, policy);
   return {
     ...status,
     verdict: judge({ policy, server, approvals: status.approvals, revocations, now: new Date() }),
