@@ -35,13 +35,13 @@ export interface Seen {
 }
 
 /** An honest replica can be behind for a moment, so asking again may help. */
-export class Behind extends Refusal {
-  constructor(what: string) {
-    super(
-      'stale',
-      `The registry served ${what} older than one that this machine has seen. If it was restored from a backup, a new policy must start a new log.`,
-    );
-  }
+export class Behind extends Refusal {}
+
+export function olderThanSeen(what: string): Behind {
+  return new Behind(
+    'stale',
+    `The registry served ${what} older than one that this machine has seen. If it was restored from a backup, a new policy must start a new log.`,
+  );
 }
 
 /** The policy comes first, because a new log starts again from size one. */
@@ -51,20 +51,20 @@ export function comparePositions(a: Position, b: Position): number {
 
 export function checkNotBehind(position: Position, origin: string, seen: Seen): void {
   if (seen.positions.some((earlier) => comparePositions({ ...position, issuedAt: Infinity }, earlier) < 0)) {
-    throw new Behind('a status');
+    throw olderThanSeen('a status');
   }
   // A cached status trails the log's head, which another server's status may show, but only until its renewal.
   const trailsTooFar = ({ size, issuedAt }: SeenCheckpoint): boolean =>
     position.size < size && Math.abs(position.issuedAt - issuedAt) > STATUS_RENEWAL_MS + CLOCK_SKEW_MS;
   if (seen.checkpoints.some((checkpoint) => checkpoint.origin === origin && trailsTooFar(checkpoint))) {
-    throw new Behind('a checkpoint');
+    throw olderThanSeen('a checkpoint');
   }
 }
 
 export function checkNoneDropped(listed: readonly RevocationRef[], origin: string, seen: Seen): void {
   const ids = new Set(listed.map(({ id }) => id));
   if (seen.revocations.some((revocation) => revocation.origin === origin && !ids.has(revocation.id))) {
-    throw new Refusal(
+    throw new Behind(
       'invalid',
       'The status leaves out a revocation that this machine has seen. Tell your security team.',
     );

@@ -66,6 +66,21 @@ export function followPolicies(
   );
 }
 
+/** Those of `envelopes`, oldest first, that the pinned root keys or their successors signed. For judging the past. */
+export function vouchedPolicies(trust: Trust, envelopes: readonly Envelope[]): Policy[] {
+  const vouched: Policy[] = [];
+  let { roots } = trust;
+  for (const envelope of envelopes) {
+    if (!meetsThreshold(envelope, roots)) continue;
+    const policy = readPolicy(envelope);
+    if (policy.organisation !== trust.organisation) continue;
+    vouched.push(policy);
+    // One from before the pin may name a root key that has since been removed.
+    if (policy.version >= trust.minPolicyVersion) ({ roots } = policy);
+  }
+  return vouched;
+}
+
 export function checkPolicyInForce(policy: Policy, now: Date): void {
   if (now.getTime() < Date.parse(policy.expiresAt)) return;
   throw new Refusal(

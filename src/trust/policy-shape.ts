@@ -29,7 +29,7 @@ const rule = z.strictObject({
 
 const previousLog = z.strictObject({
   checkpoint: shape.checkpoint,
-  kept: z.optional(shape.checkpoint),
+  kept: z.optional(z.nullable(shape.checkpoint)),
   revocations: z.array(
     z.strictObject({ id: shape.digest, server: shape.serverName, digest: z.nullable(shape.digest) }),
   ),

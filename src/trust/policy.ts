@@ -44,8 +44,8 @@ export interface Rule {
 
 export interface PreviousLog {
   checkpoint: Checkpoint;
-  /** What the registry still held of that log, where it differs. The audit tells a loss from a rewrite by it. */
-  kept?: Checkpoint;
+  /** What the registry still held of that log, where it differs, or null for nothing. The audit tells a loss from a rewrite by it. */
+  kept?: Checkpoint | null;
   revocations: { id: Digest; server: string; digest: Digest | null }[];
 }
 

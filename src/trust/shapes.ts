@@ -40,6 +40,7 @@ export const time = z.iso.datetime('must be a time in UTC, such as 2030-01-31T12
 export const seconds = whole(1, MAX_DURATION_SECONDS);
 export const hash = matching(ROOT, 'must be a SHA-256 hash in base64');
 export const proof = list(hash, MAX_PROOF_HASHES);
+export const consistency = z.object({ root: hash, proof });
 export const checkpoint = z.strictObject({ origin, size: whole(1), root: hash });
 
 export const publicKey = z.custom<string>(

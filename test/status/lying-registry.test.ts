@@ -1,13 +1,12 @@
 // Each case is a registry that holds the real log key, against a guard in front of a server.
-import { createPublicKey } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import t from 'tap';
+import { Home } from '../../src/client/home.js';
+import { checkForkFile } from '../../src/client/status/fork-file.js';
 import { fetchStatus } from '../../src/client/status/fresh.js';
 import { openStanding } from '../../src/client/status/source.js';
-import { provesFork } from '../../src/log/fork.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { publicPem } from '../../src/trust/keys.js';
-import { until } from '../support/cli.js';
+import { scratch, until } from '../support/cli.js';
 import { guardedCall, serverDescribed } from '../support/guarded-call.js';
 import { DAY, HOUR, Ledger, malleate, newKey, signPolicy } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
@@ -213,8 +212,12 @@ for (const [name, extra] of [
     await until(() => !running.current(), 'the running guard to stop');
     const refusal = await running.load().catch((error) => error);
     t.equal(refusal.code, 'forked');
-    const evidence = JSON.parse(readFileSync(/evidence in (.*)\.$/.exec(refusal.message)[1], 'utf8'));
-    t.ok(provesFork(evidence, [createPublicKey(ledger.policy.log.key)]));
+    const evidence = /evidence in (.*)\.$/.exec(refusal.message)[1];
+    const offline = new Home({ TOOLVOUCH_HOME: scratch(t) });
+    t.match(await checkForkFile(evidence, registry.trust, offline), {
+      earlier: { size: 2 },
+      later: { size: 2 + extra },
+    });
     registry.setNetwork('down');
     t.equal(await outcome(), 'forked', 'a restart does not forget it');
     registry.setNetwork('up');

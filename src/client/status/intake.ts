@@ -4,6 +4,7 @@ import {
   Behind,
   checkNoneDropped,
   checkNotBehind,
+  olderThanSeen,
   type Seen,
   type SeenCheckpoint,
 } from '../../trust/memory.js';
@@ -29,7 +30,7 @@ async function takeStatus(
   const { organisation, server } = memory;
   const policyVersion = readPolicy(claimed.policy.envelope).version;
   const trusted = await organisation.learnPolicy(claimed.policy.envelope, policyVersion, link);
-  if (policyVersion < trusted.policy.version) throw new Behind('a policy');
+  if (policyVersion < trusted.policy.version) throw olderThanSeen('a policy');
   const status = verifyStatus(claimed, trusted, server);
   const stored = storedForm(status, policyVersion);
   const { origin } = status.checkpoint;

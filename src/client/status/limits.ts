@@ -25,7 +25,11 @@ export const MAX_UNCONFIRMED_MS = 1000;
 export const MAX_FOLLOWED_SERVERS = 1024;
 
 export const ENDED_SNAPSHOTS_KEPT = 4;
+/** In observe mode. */
+export const REVOKED_SNAPSHOTS_KEPT = 128;
 /** An unwanted file younger than this may be wanted by a process that is ahead of this one. */
 export const MIN_PRUNE_AGE_MS = 24 * 60 * 60 * 1000;
 export const MAX_LISTINGS = 8;
 export const MAX_EXPORT_BYTES = 64 * 1024 * 1024;
+/** Room for the largest policy in base64. */
+export const MAX_FORK_FILE_BYTES = 8 * 1024 * 1024;

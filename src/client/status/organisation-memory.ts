@@ -10,7 +10,7 @@ import { rootFingerprint, type Trust } from '../../trust/trust-file.js';
 import { Home } from '../home.js';
 import { fileNameFor } from './cache-files.js';
 import type { RegistryLink } from './registry-link.js';
-import { Shelf } from './shelf.js';
+import { bestOf, Shelf } from './shelf.js';
 
 export function homeOf(home: string | Home | undefined): Home {
   return typeof home === 'string' ? new Home({ ...process.env, TOOLVOUCH_HOME: home }) : (home ?? new Home());
@@ -24,7 +24,7 @@ export class OrganisationMemory {
   readonly pinnedFolder: string;
   readonly #policies: Shelf<{ version: number; envelope: Envelope }>;
   readonly #checkpoints: Shelf<SeenCheckpoint>;
-  readonly #forks: Shelf<ForkEvidence & { origin: string; logKey: string }>;
+  readonly #forks: Shelf<ForkEvidence & { origin: string; policy: Envelope }>;
   #policy: TrustedPolicy | undefined;
 
   constructor(home: Home) {
@@ -102,9 +102,9 @@ export class OrganisationMemory {
         );
       }
       if (outcome === 'forked') {
-        const { origin, key: logKey } = trusted.policy.log;
+        const notes = { earlier: earlier.note, later: later.note };
         await this.#forks.put(
-          { format: FORK_FORMAT, origin, logKey, earlier: earlier.note, later: later.note, consistency },
+          { format: FORK_FORMAT, origin: latest.origin, ...notes, consistency, policy: trusted.envelope },
           () => false,
         );
         this.checkNoFork(trusted);
@@ -112,7 +112,7 @@ export class OrganisationMemory {
     }
     if (!link) return;
     // Only what was proved above is replaced. A checkpoint that arrived meanwhile stays, for the next comparison.
-    const newest = others.reduce((best, other) => (other.size >= best.size ? other : best), latest);
+    const newest = bestOf([latest, ...others], (a, b) => a.size - b.size || b.issuedAt - a.issuedAt);
     await this.#checkpoints.put(newest, (other) => others.includes(other));
   }
 }

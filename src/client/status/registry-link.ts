@@ -1,5 +1,4 @@
 // What a guard asks of the registry. The registry's own words never enter a refusal, which may reach a model.
-import * as z from 'zod/mini';
 import type { Consistency } from '../../log/prove.js';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { parseEnvelope, type Envelope } from '../../trust/envelope.js';
@@ -11,8 +10,6 @@ import { RegistryClient } from '../api/registry-client.js';
 import { RegistryError } from '../api/registry-error.js';
 import type { Home } from '../home.js';
 import { FETCH_TIMEOUT_MS, SNAPSHOT_TIMEOUT_MS } from './limits.js';
-
-const consistencyShape = z.object({ root: shape.hash, proof: shape.proof });
 
 export class RegistryLink {
   constructor(
@@ -35,7 +32,7 @@ export class RegistryLink {
 
   async consistency(from: number, to: number): Promise<Consistency> {
     const answer = await this.#ask((api, options) => api.consistency(from, to, options));
-    return shape.conform(consistencyShape, answer, shape.malformed('consistency proof'));
+    return shape.conform(shape.consistency, answer, shape.malformed('consistency proof'));
   }
 
   snapshot(digest: Digest): Promise<Buffer> {

@@ -1,11 +1,12 @@
 // What this home remembers of one server.
 import { join } from 'node:path';
 import type { Envelope } from '../../trust/envelope.js';
+import { CLOCK_SKEW_MS } from '../../trust/limits.js';
 import { comparePositions, type Position, type Seen, type SeenRevocation } from '../../trust/memory.js';
 import type { RevocationRef } from '../../trust/revocation.js';
 import { fileNameFor, listFolder } from './cache-files.js';
 import type { OrganisationMemory } from './organisation-memory.js';
-import { Shelf } from './shelf.js';
+import { bestOf, Shelf } from './shelf.js';
 
 export interface StoredStatus extends Position {
   envelope: Envelope;
@@ -57,11 +58,12 @@ export class ServerMemory {
 
   /** `status` itself is kept, and not a copy, unless a newer one is known. */
   learnStatus(status: StoredStatus): Promise<void> {
-    const newest = this.statuses.reduce(
-      (best, other) => (comparePositions(other, best) > 0 ? other : best),
-      status,
+    // One from before the clock was set back would otherwise outrank every renewal.
+    const horizon = Date.now() + CLOCK_SKEW_MS;
+    const rivals = this.statuses.filter(
+      (other) => other.issuedAt <= horizon || comparePositions({ ...other, issuedAt: 0 }, status) > 0,
     );
-    return this.#statuses.put(newest, () => true);
+    return this.#statuses.put(bestOf([status, ...rivals], comparePositions), () => true);
   }
 }
 

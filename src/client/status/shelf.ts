@@ -58,6 +58,17 @@ export class Shelf<Stored> {
   }
 }
 
+/** Every process breaks a tie alike. Otherwise each of two could remove the record that the other kept. */
+export function bestOf<Stored>(
+  records: [Stored, ...Stored[]],
+  compare: (a: Stored, b: Stored) => number,
+): Stored {
+  return records.reduce((best, other) => {
+    const order = compare(other, best);
+    return order > 0 || (order === 0 && JSON.stringify(other) > JSON.stringify(best)) ? other : best;
+  });
+}
+
 function nameOf(content: string | Buffer): string {
   return `${fileNameFor(content)}.json`;
 }

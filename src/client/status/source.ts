@@ -6,7 +6,7 @@ import type { Home } from '../home.js';
 import type { Standing, StandingSource } from '../standing.js';
 import { asRefusal, Follower } from './follower.js';
 import type { Held } from './holdings.js';
-import { CONFIRM_WAIT_MS, ENDED_SNAPSHOTS_KEPT } from './limits.js';
+import { CONFIRM_WAIT_MS, ENDED_SNAPSHOTS_KEPT, REVOKED_SNAPSHOTS_KEPT } from './limits.js';
 import { homeOf } from './organisation-memory.js';
 import { Snapshots } from './snapshots.js';
 import { MAX_TIMER_MS, waitFor } from './wait.js';
@@ -105,8 +105,14 @@ class FollowedStanding implements StandingSource {
   }
 }
 
-function digestsOf({ verdict }: Held): Digest[] {
-  return [...verdict.approved, ...verdict.ended.slice(0, ENDED_SNAPSHOTS_KEPT)].map(({ digest }) => digest);
+/** In observe mode only a revocation stops a server, and the guard knows a revoked one by its snapshot. */
+function digestsOf({ verdict: { approved, ended, observing } }: Held): Digest[] {
+  const revoked = observing ? ended.filter(({ code }) => code === 'revoked') : [];
+  return [
+    ...approved,
+    ...ended.slice(0, ENDED_SNAPSHOTS_KEPT),
+    ...revoked.slice(0, REVOKED_SNAPSHOTS_KEPT),
+  ].map(({ digest }) => digest);
 }
 
 /** Undefined when something is approved but none of it has come: that is no reason to say "unapproved". */

@@ -1,0 +1,80 @@
+// Honest accidents, which must neither stop a guard nor cost it what it remembers.
+import { mock } from 'node:test';
+import t from 'tap';
+import { Home } from '../../src/client/home.js';
+import { fetchStatus, recall } from '../../src/client/status/fresh.js';
+import { OrganisationMemory } from '../../src/client/status/organisation-memory.js';
+import { ServerMemory } from '../../src/client/status/server-memory.js';
+import { openStanding } from '../../src/client/status/source.js';
+import { guardedCall, serverDescribed } from '../support/guarded-call.js';
+import { HOUR } from '../support/ledger.js';
+import { lyingRegistry } from '../support/lying-registry.js';
+
+const memoryOf = (home) =>
+  new ServerMemory(new OrganisationMemory(new Home({ TOOLVOUCH_HOME: home })), 'github');
+
+function standingIn(home) {
+  const source = openStanding({ server: 'github', home });
+  return source.load().finally(() => source.close());
+}
+
+t.test('a guard goes on once a clock that it shares with the registry is set right', async (t) => {
+  const { ledger, home } = await lyingRegistry(t);
+  ledger.approve('github', ledger.snapshot('Searches.'));
+  t.teardown(() => mock.timers.reset());
+  mock.timers.enable({ apis: ['Date'], now: Date.now() + HOUR });
+  await standingIn(home);
+  mock.timers.reset();
+  t.equal((await standingIn(home)).approved.length, 1);
+});
+
+t.test("two processes that hold equal records do not remove each other's", async (t) => {
+  const { ledger, home } = await lyingRegistry(t);
+  const issuedAt = Date.now();
+  const learn = (memory) =>
+    Promise.all([
+      memory.organisation.learnCheckpoint(
+        { ...ledger.checkpoint, note: ledger.note, issuedAt },
+        ledger.trusted,
+        {},
+      ),
+      memory.learnStatus({ policyVersion: 1, size: 1, issuedAt, envelope: ledger.status('github') }),
+    ]);
+  const both = [memoryOf(home), memoryOf(home)];
+  await Promise.all(both.map(learn));
+  for (const memory of both) memory.read();
+  await Promise.all(
+    both.flatMap((memory) => [
+      memory.organisation.learnCheckpoint(memory.organisation.checkpoints[0], ledger.trusted, {}),
+      memory.learnStatus(memory.statuses[0]),
+    ]),
+  );
+  const { checkpoints, positions } = memoryOf(home).read();
+  t.same([checkpoints.length, positions.length], [1, 1]);
+});
+
+t.test('a replica that lacks a revocation which was just pushed is asked again', async (t) => {
+  const { registry, ledger, home } = await lyingRegistry(t);
+  ledger.approve('github', ledger.snapshot('Searches.'));
+  const lagging = [ledger.status('github')];
+  ledger.revoke('github');
+  const { revocations } = await fetchStatus({ server: 'github', home: registry.home(t) });
+  await memoryOf(home).learnRevocations(revocations, ledger.checkpoint.origin);
+  t.equal(recall({ home }).revocations.length, 1);
+  registry.status = (server) => lagging.pop() ?? ledger.status(server);
+  t.ok((await fetchStatus({ server: 'github', home })).verdict.revoked);
+});
+
+t.test('in observe mode a revocation holds, however many approvals ended after it', async (t) => {
+  const until = new Date(Date.now() + HOUR).toISOString();
+  const { ledger, home } = await lyingRegistry(t, { edit: (it) => it.observe.push({ servers: '*', until }) });
+  const { server, bytes } = await serverDescribed('Adds.');
+  for (let release = 0; release < 6; release++) {
+    const digest = ledger.snapshot(`Release ${release}.`);
+    ledger.approve('github', digest);
+    if (release > 0) ledger.revoke('github', digest);
+  }
+  t.equal(await guardedCall(server, { server: 'github', home }), 'allowed');
+  ledger.revoke('github', ledger.snapshot(bytes));
+  t.equal(await guardedCall(server, { server: 'github', home }), 'revoked');
+});
