@@ -137,7 +137,7 @@ function weigh<Vote extends SignedApproval>(
       ({ approval, approver, loggedAt }) =>
         approval.server === server && !objectionTo(approval, approver, policy, loggedAt),
     )
-    .sort((a, b) => signedAtOf(b) - signedAtOf(a))
+    .sort((a, b) => signedAtOf(b) - signedAtOf(a) || expiryOf(b.approval, rule) - expiryOf(a.approval, rule))
     .map((vote) => {
       const expiry = expiryOf(vote.approval, rule);
       if (revocations.some((revocation) => ends(revocation, vote.approval, policy)))

@@ -50,6 +50,12 @@ t.test('fork evidence stands alone, and cannot be made against an honest log', a
   t.notOk(
     proves(noteOf(honest, 5), signCheckpoint({ ...checkpointOf(forked, 5), origin: newOrigin('next') }, key)),
   );
+  t.notOk(proves(noteOf(honest, 5), signCheckpoint(checkpointOf(forked, 5), newKey())));
+  const { root, proof } = answerConsistency(3, 7, honest.hashOf);
+  t.notOk(
+    proves(noteOf(honest, 3), noteOf(honest, 7), { root: root.slice(0, -1), proof }),
+    'a root spelt another way',
+  );
   for (const size of [3, 4, 6]) {
     t.ok(proves(noteOf(honest, size), noteOf(forked, 7), answerConsistency(size, 7, forked.hashOf)));
     t.notOk(proves(noteOf(honest, size), noteOf(honest, 7), answerConsistency(size, 7, honest.hashOf)));

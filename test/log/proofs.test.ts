@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import t from 'tap';
 import { checkConsistency, checkInclusion } from '../../src/log/check.js';
 import { leafHash, nodeHash } from '../../src/log/hash.js';
@@ -91,4 +92,14 @@ t.test('a proof in a huge log reads few hashes, and a position outside the log i
     t.throws(() => prove.inclusionSubtrees(low, high), RangeError);
     t.throws(() => prove.consistencySubtrees(low, high), RangeError);
   }
+});
+
+t.test('hashes of other lengths, and sizes out of order, prove nothing', async (t) => {
+  const [left, right] = leaves.slice(0, 2).map(leafHash);
+  const [short, long] = [left.subarray(0, -1), Buffer.concat([left.subarray(-1), right])];
+  t.notOk(checkInclusion(short, 0, trees[2], [long]));
+  t.notOk(checkConsistency({ size: 1, root: short }, trees[2], [long]));
+  t.notOk(checkConsistency(trees[2], trees[1], []));
+  t.notOk(checkConsistency({ size: 0, root: new CompactRange().root() }, trees[1], []));
+  t.same(new CompactRange().root(), createHash('sha256').digest());
 });

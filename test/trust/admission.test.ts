@@ -91,3 +91,37 @@ t.test('a clock that is ahead holds up no revocation', async (t) => {
   t.throws(offer(sign({ signedAt }, 'rejection')), /signer's clock/);
   t.doesNotThrow(offer(sign({ signedAt }, 'revocation')));
 });
+
+t.test('an expiry and a retirement begin at their instant', async (t) => {
+  const { now } = later(1);
+  const { offer, sign } = setUp((policy) => (policy.approvers[0].retiredAt = now.toISOString()));
+  for (const [entry, message] of [
+    [sign(), /has retired/],
+    [sign({ by: 'second-approver', expiresAt: now.toISOString() }), /already expired/],
+  ]) {
+    t.doesNotThrow(offer(entry, { now: new Date(now.getTime() - 1) }));
+    t.throws(offer(entry, { now }), message);
+  }
+});
+
+t.test(
+  'a rule speaks only for its servers and its organisation, and may let a requester approve',
+  async (t) => {
+    const { ledger, digest, offer, sign } = setUp((policy) => (policy.rules[0].servers = 'git*'));
+    t.doesNotThrow(offer(sign({ requester: 'first-approver' })));
+    t.throws(offer(ledger.sign('approval', 'other', digest)), /not an approver of other/);
+    t.throws(offer(sign(), { policy: { ...ledger.policy, organisation: 'other' } }), /another organisation/);
+  },
+);
+
+t.test(
+  "an approval from the previous log enters the new one, unless its server's revocation was carried",
+  async (t) => {
+    const { ledger, digest, offer, sign } = setUp();
+    const [kept, ended] = [sign(), ledger.sign('approval', 'other', digest)];
+    ledger.revoke('other');
+    ledger.startNewLog();
+    t.doesNotThrow(offer(kept));
+    t.throws(offer(ended), { code: 'revoked' });
+  },
+);

@@ -1,9 +1,10 @@
 import { generateKeyPairSync } from 'node:crypto';
 import t from 'tap';
 import { signCheckpoint } from '../../src/log/checkpoint.js';
-import { unloggedBundle } from '../../src/trust/bundle.js';
+import { loggedBundle, unloggedBundle } from '../../src/trust/bundle.js';
 import { payloadOf, signEnvelope } from '../../src/trust/envelope.js';
 import { keyHint, publicPem } from '../../src/trust/keys.js';
+import { CLOCK_SKEW_MS } from '../../src/trust/limits.js';
 import { openUsageCommitment, signUsageCommitment } from '../../src/trust/usage.js';
 import { openEntry, openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
 import { HOUR, Ledger, malleate, newKey } from '../support/ledger.js';
@@ -48,6 +49,16 @@ t.test('a damaged bundle is refused', async (t) => {
       (bundle.verificationMaterial.publicKey.hint = keyHint(ledger.keys['first-approver'])),
     'a hint that every object has': (bundle) => (bundle.verificationMaterial.publicKey.hint = '__proto__'),
     'no log entry': (bundle) => (bundle.verificationMaterial.tlogEntries = []),
+    'two log entries': (bundle) => bundle.verificationMaterial.tlogEntries.push(entryOf(bundle)),
+    'a key and a certificate': (bundle) => (bundle.verificationMaterial.certificate = { rawBytes: 'AAAA' }),
+    "an index that is not the proof's": (bundle) => {
+      const { inclusionProof } = entryOf(bundle);
+      Object.assign(
+        entryOf(bundle),
+        entryOf(loggedBundle({ ...record, index: 7, proof: [] }, ledger.note, ledger.logKey)),
+        { inclusionProof },
+      );
+    },
     'no proof': (bundle) => delete entryOf(bundle).inclusionProof,
     'no timestamp': (bundle) => delete entryOf(bundle).inclusionPromise,
     'another time': (bundle) => (entryOf(bundle).integratedTime = String(record.integratedTime - 1)),
@@ -127,4 +138,15 @@ t.test("a usage commitment needs the policy's log key", async (t) => {
   t.same(open(commitment, ledger.logKey), commitment);
   t.throws(() => open(commitment, newKey()), INVALID);
   t.throws(() => open({ ...commitment, organisation: 'other' }, ledger.logKey), INVALID);
+});
+
+t.test("an entry has one form, and a signer's clock may be five minutes ahead", async (t) => {
+  const respelt = { ...record.entry, verifier: record.entry.verifier.replaceAll('\n', '\r\n') };
+  t.throws(() => openEntry(respelt, ledger.policy, new Date()), { cause: /not in canonical form/ });
+  t.throws(() => verify(logged(respelt)), { cause: /for another envelope/ });
+  t.throws(() => unloggedBundle({ envelope: ledger.policies[0] }), /Only a decision/);
+  t.throws(() => loggedBundle({ ...record, proof: [] }, 'no note', ledger.logKey), /signed checkpoint/);
+  const earliest = Date.parse(record.decision.signedAt) - CLOCK_SKEW_MS;
+  t.ok(openEntry(record.entry, ledger.policy, new Date(earliest)));
+  t.throws(() => openEntry(record.entry, ledger.policy, new Date(earliest - 1)), /signer's clock/);
 });

@@ -79,6 +79,12 @@ t.test('an agent several rotations behind follows the chain, and never goes back
   t.throws(() => followPolicies({ ...trust, minPolicyVersion: 2 }, undefined, [ledger.policies[0]]), {
     code: 'stale',
   });
+  const first = verifyFirstPolicy(ledger.policies[0]);
+  t.throws(() => followPolicies({ ...trust, minPolicyVersion: 2 }, first, []), { code: 'stale' });
+  t.equal(followPolicies(trust, first, []), first);
+  t.throws(() => verifyFirstPolicy(ledger.policies[1]), /must have version 1/);
+  const respelt = { ...newest.envelope, payload: `${newest.envelope.payload}\n` };
+  t.equal(followPolicies(trust, newest, [respelt]).policy.version, 4);
   const usurper = signPolicy({ ...ledger.policy, version: 5, roots: trust.roots }, [retired]);
   t.throws(() => followPolicies(trust, newest, [usurper]), { code: 'invalid' });
   const twin = signPolicy({ ...ledger.policy, statusSeconds: 5 }, ledger.rootKeys);

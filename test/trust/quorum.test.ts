@@ -1,7 +1,7 @@
 import t from 'tap';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { payloadId } from '../../src/trust/envelope.js';
-import { judge, worthServing } from '../../src/trust/quorum.js';
+import { citations, judge, worthServing } from '../../src/trust/quorum.js';
 import { readStatus } from '../../src/trust/status.js';
 import { openEntry } from '../../src/trust/verify-bundle.js';
 import { APPROVERS, DAY, Ledger } from '../support/ledger.js';
@@ -64,9 +64,10 @@ t.test('a whole server stays revoked until a full quorum comes after it', async 
 
 t.test('a status does not grow with renewals or with ended approvals', async (t) => {
   const ledger = new Ledger();
+  const signedAt = new Date().toISOString();
   for (let count = 1; count <= 30; count++) {
     ledger.approve('github', ledger.snapshot(`Release ${count}.`), { lasts: DAY });
-    ledger.approve('github', ledger.snapshot('Current.'), { lasts: (10 + count) * DAY });
+    ledger.approve('github', ledger.snapshot('Current.'), { signedAt, lasts: (10 + count) * DAY });
   }
   const facts = factsOf(ledger, 2);
   const served = worthServing(facts.approvals, facts);
@@ -129,3 +130,32 @@ t.test(
     t.same([status.approvals[0], status.approvals.at(-1), status.revocations.length], [first, second, 1]);
   },
 );
+
+t.test('approvals and observe mode apply to their own server, and end at their instant', async (t) => {
+  const ledger = new Ledger();
+  const { expiresAt } = ledger.approve('github', ledger.snapshot('Searches.')).decision;
+  ledger.amend((policy) => {
+    policy.rules[0].servers = 'git*';
+    policy.observe.push({ servers: 'github', until: expiresAt });
+  });
+  const end = Date.parse(expiresAt);
+  const at = (time, server = 'github') => {
+    const { approved, observing, changesAt } = judge({ ...factsOf(ledger), server, now: new Date(time) });
+    return [approved.length, observing, changesAt];
+  };
+  t.same(at(end - 1), [1, true, end]);
+  for (const verdict of [at(end), at(end - 1, 'gitlab'), at(end - 1, 'unruled')])
+    t.same(verdict, [0, false, Infinity]);
+  const unruled = { ...ledger.policy, rules: [] };
+  t.same(judge({ ...factsOf(ledger), policy: unruled }).approved, []);
+});
+
+t.test("a new approval cites this log's revocations of its digest and of the whole server", async (t) => {
+  const revocations = [
+    { id: 'whole', digest: null },
+    { id: 'this', digest: 'one' },
+    { id: 'another', digest: 'two' },
+    { id: 'former', digest: 'one', former: true },
+  ];
+  t.same(citations(revocations, 'one'), ['this', 'whole']);
+});
