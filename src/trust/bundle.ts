@@ -26,6 +26,8 @@ export interface ProvedEntry {
   /** In seconds. */
   integratedTime: number;
   proof: readonly Buffer[];
+  /** `leafOf(entry)`, from a caller that already has it. */
+  leaf?: Buffer;
 }
 
 export function unloggedBundle({ envelope, verifier }: Entry): BundleJson {
@@ -51,11 +53,11 @@ export function stampedBundle(
   logKey: KeyObject,
   stamp: (signedBytes: Buffer) => Buffer,
 ): BundleJson {
-  const { entry, index, integratedTime, proof } = proved;
+  const { entry, index, integratedTime, proof, leaf = leafOf(entry) } = proved;
   const checkpoint = parseCheckpoint(note);
   if (!checkpoint) throw new TypeError('A bundle needs a signed checkpoint.');
   const logId = logIdOf(logKey);
-  const body = leafOf(entry).toString('base64');
+  const body = leaf.toString('base64');
   const promise = canonical({ body, integratedTime, logID: logId.toString('hex'), logIndex: index });
   const bundle = unloggedBundle(entry);
   bundle.verificationMaterial.tlogEntries = [

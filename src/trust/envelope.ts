@@ -53,6 +53,18 @@ export function signersOf(envelope: Envelope, keys: readonly string[]): string[]
   );
 }
 
+/** Whether it has one signature, and that by this key. The work is done on another thread. */
+export function isSignedOnlyBy(envelope: Envelope, key: string): Promise<boolean> {
+  const [signature, ...others] = envelope.signatures;
+  return new Promise((resolve) => {
+    const bytes = signedBytes(envelope.payloadType, payloadOf(envelope));
+    const sig = Buffer.from(signature?.sig ?? '', 'base64');
+    verify(null, bytes, publicKeyOf(key), sig, (error, valid) =>
+      resolve(!error && valid && others.length === 0),
+    );
+  });
+}
+
 /** DSSE's pre-authentication encoding. */
 function signedBytes(type: string, payload: Buffer): Buffer {
   return Buffer.concat([

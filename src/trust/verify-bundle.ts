@@ -8,7 +8,7 @@ import type { Digest } from '../snapshot/snapshot.js';
 import { BUNDLE_TYPE, unloggedBundle, type BundleJson } from './bundle.js';
 import { parseDecision, type Decision } from './decision.js';
 import { leafOf, type Entry } from './entry.js';
-import { envelopeShape, PAYLOAD_TYPE, payloadId, payloadOf } from './envelope.js';
+import { envelopeShape, isSignedOnlyBy, PAYLOAD_TYPE, payloadId, payloadOf } from './envelope.js';
 import { CLOCK_SKEW_MS, MAX_PEM_LENGTH } from './limits.js';
 import type { Policy } from './policy.js';
 import { Refusal } from './refusal.js';
@@ -56,13 +56,21 @@ export function openSubmission(value: unknown, policy: Policy, now: Date): Signe
   return readSigned(bundle, signersOfPolicy(policy).at(entity, now), policy, now);
 }
 
+const checkedAhead = new WeakSet<Entry>();
+
+/** Spares `openEntry` its signature check, by making it on another thread. What fails here is left for it to refuse. */
+export async function checkAhead(entry: Entry): Promise<void> {
+  const { envelope, verifier } = entry;
+  if (!verifier?.startsWith('-----BEGIN PUBLIC KEY-----') || envelope.payloadType !== PAYLOAD_TYPE) return;
+  if (await isSignedOnlyBy(envelope, verifier).catch(() => false)) checkedAhead.add(entry);
+}
+
 /** An entry of a log that the caller replays. It costs one signature check, where a bundle costs three. */
 export function openEntry(entry: Entry, policy: Policy, loggedAt: Date): Signed {
-  const signed = openSubmission(
-    attempt(() => unloggedBundle(entry)),
-    policy,
-    loggedAt,
-  );
+  const bundle = attempt(() => unloggedBundle(entry));
+  const signed = checkedAhead.delete(entry)
+    ? readSigned(bundle, signersOfPolicy(policy).holderOf(entry.verifier ?? ''), policy, loggedAt)
+    : openSubmission(bundle, policy, loggedAt);
   if (signed.entry.verifier !== entry.verifier) throw fail('its verifier is not in canonical form');
   return signed;
 }

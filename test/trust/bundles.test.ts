@@ -6,7 +6,7 @@ import { payloadOf, signEnvelope } from '../../src/trust/envelope.js';
 import { keyHint, publicPem } from '../../src/trust/keys.js';
 import { CLOCK_SKEW_MS } from '../../src/trust/limits.js';
 import { openUsageCommitment, signUsageCommitment } from '../../src/trust/usage.js';
-import { openEntry, openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
+import { checkAhead, openEntry, openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
 import { HOUR, Ledger, malleate, newKey } from '../support/ledger.js';
 
 const ledger = new Ledger();
@@ -149,4 +149,25 @@ t.test("an entry has one form, and a signer's clock may be five minutes ahead", 
   const earliest = Date.parse(record.decision.signedAt) - CLOCK_SKEW_MS;
   t.ok(openEntry(record.entry, ledger.policy, new Date(earliest)));
   t.throws(() => openEntry(record.entry, ledger.policy, new Date(earliest - 1)), /signer's clock/);
+});
+
+t.test('checking an entry ahead changes no verdict on it', async (t) => {
+  const { envelope, verifier } = record.entry;
+  const [signature] = envelope.signatures;
+  const entries = [
+    record.entry,
+    ledger.sign('approval', 'github', digest, { key: newKey() }),
+    { envelope, verifier: publicPem(ledger.keys['first-approver']) },
+    { envelope, verifier: verifier.replaceAll('\n', '\r\n') },
+    { envelope, verifier: '-----BEGIN PUBLIC KEY-----' },
+    { envelope },
+    { verifier, envelope: { ...envelope, signatures: [signature, signature] } },
+    { verifier, envelope: { ...envelope, signatures: [] } },
+    { verifier, envelope: { ...envelope, payloadType: 'text/plain' } },
+  ];
+  const verdict = async (entry) => openEntry(entry, ledger.policy, new Date()).approver;
+  for (const [at, entry] of entries.entries()) {
+    await checkAhead(entry);
+    t.equal(await verdict(entry).catch(({ code }) => code), at === 0 ? 'second-approver' : 'invalid');
+  }
 });
