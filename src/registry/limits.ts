@@ -63,6 +63,8 @@ export const POSTGRES_CONNECT_MS = 5 * SECOND;
 export const POSTGRES_QUERY_MS = 30 * SECOND;
 /** How long a frozen replica can hold up the others' writes. */
 export const POSTGRES_IDLE_WRITE_MS = 10 * SECOND;
+/** Longer than that, and shorter than a client waits, so that it hears the cause. */
+export const POSTGRES_LOCK_WAIT_MS = 12 * SECOND;
 
 /** A TLS certificate chain, or its key. */
 export const MAX_PEM_BYTES = 256 * KIB;

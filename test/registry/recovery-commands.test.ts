@@ -41,13 +41,13 @@ async function audited(t, run, ...patterns) {
 await t.test("a backup and a monitor's folder go on with the same log", async (t) => {
   const { org, digest, restoreWith } = await beforeTheLoss(t);
   t.notMatch(readFileSync(join(org.folder, 'backup'), 'latin1'), /PRIVATE KEY|log_keys/);
-  await expect(t, org.run(['monitor', 'copy', '--once']), 0);
+  await expect(t, org.run(['monitor', '--dir', 'copy', '--once']), 0);
   const { stdout, run } = await restoreWith('backup', '--catch-up', 'copy', '--complete');
   t.match(stdout, /The log goes on/);
   await expect(t, run('verify', 'kept', digest), 0);
   await expect(t, run('verify', 'revoked', digest), 1, /revoked/);
   await org.revoke('kept');
-  await expect(t, run('monitor', 'copy', '--once'), 0);
+  await expect(t, run('monitor', '--dir', 'copy', '--once'), 0);
 });
 
 await t.test('a backup alone, several policies and a log key behind, revives no approval', async (t) => {

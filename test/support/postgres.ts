@@ -10,13 +10,25 @@ import { until } from './cli.js';
 const DEBIAN = '/usr/lib/postgresql';
 
 /** A real PostgreSQL on loopback, which ends with the test. It fails where none is installed. */
-export async function startPostgres(t) {
-  const folder = mkdtempSync(join(tmpdir(), 'toolvouch-postgres-'));
+export async function startPostgres(t, { disk = tmpdir() } = {}) {
+  const folder = mkdtempSync(join(disk, 'toolvouch-postgres-'));
   const options = { cwd: folder, ...unprivilegedUser() };
   if (options.uid !== undefined) chownSync(folder, options.uid, options.gid);
   execFileSync(
     program('initdb'),
-    ['-D', 'data', '-U', 'registry', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'],
+    [
+      '-D',
+      'data',
+      '-U',
+      'registry',
+      '-A',
+      'trust',
+      '-E',
+      'UTF8',
+      '--locale=C',
+      '--no-sync',
+      '--wal-segsize=1',
+    ],
     options,
   );
   const port = await freePort();
@@ -73,7 +85,7 @@ function unprivilegedUser(): { uid?: number; gid?: number } {
   return { uid: id('-u'), gid: id('-g') };
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address() as { port: number };

@@ -5,6 +5,7 @@ import {
   MAX_PAGE_BYTES,
   POSTGRES_CONNECT_MS,
   POSTGRES_IDLE_WRITE_MS,
+  POSTGRES_LOCK_WAIT_MS,
   POSTGRES_QUERY_MS,
   ROWS_PER_SCAN,
 } from '../limits.js';
@@ -65,6 +66,7 @@ async function beginWrite(db: Db, idleMs: number): Promise<void> {
     .raw(
       `begin isolation level read committed;
       set local idle_in_transaction_session_timeout = ${idleMs};
+      set local lock_timeout = ${POSTGRES_LOCK_WAIT_MS};
       select set_config('synchronous_commit', 'on', true) where current_setting('synchronous_commit') = 'off';
       select 1 from state for update`,
     )
