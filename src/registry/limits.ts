@@ -1,10 +1,14 @@
+import { MAX_ITEM_DEPTH } from '../snapshot/limits.js';
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const SECOND = 1000;
 export const DAY_MS = 24 * 60 * 60 * SECOND;
 
 export const MAX_JSON_BYTES = 64 * KIB;
-export const MAX_JSON_DEPTH = 32;
+export const JSON_BOUNDS = { depth: 32, parts: 200_000 };
+/** Items nest a few levels down. A typical tool has some 70 parts, and a snapshot at most 20,000 items. */
+export const SNAPSHOT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 2_000_000 };
 export const MAX_SEARCH_LENGTH = 200;
 export const DEFAULT_PAGE_ITEMS = 100;
 /** A page of log entries or policies ends once it is this large. */
@@ -22,7 +26,8 @@ export const IDLE_CONNECTION_MS = 120 * SECOND;
 export const MAX_CONNECTIONS = 25_000;
 /** How long a request under way may take once the registry is told to stop. */
 export const DRAIN_MS = 5 * SECOND;
-/** The bodies that one replica holds in memory at once, in all and for one token. */
+export const SMALL_SNAPSHOT_BYTES = MIB;
+/** The bodies that one replica holds in memory at once, each way, in all and for one token. */
 export const MAX_BODY_BYTES_IN_FLIGHT = 96 * MIB;
 export const MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN = 48 * MIB;
 

@@ -1,8 +1,8 @@
 // Bounds on what callers can make a replica hold in memory.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { nestsDeeperThan } from '../../snapshot/json.js';
 import { Failure } from '../failure.js';
-import { MAX_BODY_BYTES_IN_FLIGHT, MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN, MAX_JSON_DEPTH } from '../limits.js';
+import { pastJsonBounds } from '../json-bounds.js';
+import { JSON_BOUNDS, MAX_BODY_BYTES_IN_FLIGHT, MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN } from '../limits.js';
 import { Allowance } from '../allowance.js';
 
 export function boundBodies(app: FastifyInstance): void {
@@ -11,11 +11,10 @@ export function boundBodies(app: FastifyInstance): void {
   app.addContentTypeParser('application/octet-stream', { parseAs: 'buffer' }, (_, bytes, done) =>
     done(null, bytes),
   );
-  app.addContentTypeParser('application/json', { parseAs: 'string' }, (request, text: string, done) => {
-    void parseJson(request, text, (error, value: unknown) => {
-      if (!nestsDeeperThan(value, MAX_JSON_DEPTH)) done(error, value);
-      else done(new Failure(413, 'too-large', `The body nests deeper than ${MAX_JSON_DEPTH} levels.`));
-    });
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (request, bytes: Buffer, done) => {
+    const failure = pastJsonBounds(bytes, JSON_BOUNDS);
+    if (failure) done(failure);
+    else void parseJson(request, bytes.toString(), done);
   });
 
   const inFlight = new Allowance(MAX_BODY_BYTES_IN_FLIGHT, MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN);

@@ -5,7 +5,8 @@ import { judge } from '../../trust/quorum.js';
 import { Allowance } from '../allowance.js';
 import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
-import { NEW_SNAPSHOT_BYTES_PER_MINUTE } from '../limits.js';
+import { pastJsonBounds } from '../json-bounds.js';
+import { NEW_SNAPSHOT_BYTES_PER_MINUTE, SNAPSHOT_BOUNDS } from '../limits.js';
 import type { Heads } from '../log/heads.js';
 import { recordOf } from '../log/records.js';
 import type { Store } from '../store/store.js';
@@ -53,6 +54,8 @@ export class Requests {
       );
     }
     setTimeout(release, 60_000).unref();
+    const failure = pastJsonBounds(bytes, SNAPSHOT_BOUNDS);
+    if (failure) throw failure;
     parseSnapshot(bytes);
   }
 

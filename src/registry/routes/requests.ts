@@ -41,7 +41,7 @@ export const requestRoutes: Routes = (app, { registry: { requests, store } }, do
         response: { 200: bytes },
       },
     },
-    ({ params }, reply) => downloads.start(params.digest, reply.raw),
+    ({ params, caller }, reply) => downloads.start(params.digest, caller.id, reply.raw),
   );
   done();
 };
