@@ -56,7 +56,7 @@ export const policyShape: z.ZodMiniType<Policy> = z
     keyless: z.optional(z.strictObject({ fulcioUrl: claim, trustedRoot })),
   })
   .check((context) => {
-    const message = context.issues.length === 0 ? contradictionIn(context.value) : undefined;
+    const message = contradictionIn(context.value);
     if (message) context.issues.push({ code: 'custom', message, input: context.value });
   });
 

@@ -23,6 +23,10 @@ t.test('a checkpoint opens only under its key, with one signature line', async (
   t.equal(openCheckpoint(note.replace('\n7\n', '\n8\n'), publicKey), undefined);
   t.equal(parseCheckpoint(note.replace('\n7\n', '\n07\n')), undefined);
   t.equal(parseCheckpoint(note + note.slice(note.indexOf('—'))), undefined);
+  t.equal(parseCheckpoint(note.replace(/ - \d+/, ' - x')), undefined);
+  t.equal(parseCheckpoint(note.replace('=\n\n', '\n\n')), undefined);
+  const otherHint = note.replace(/(— \S+ )(.)/, (all, start, first) => start + (first === 'A' ? 'B' : 'A'));
+  t.equal(openCheckpoint(otherHint, publicKey), undefined);
   t.equal(parseCheckpoint(note.replace('— team', '— other')), undefined);
 });
 
@@ -51,6 +55,7 @@ t.test('fork evidence stands alone, and cannot be made against an honest log', a
     proves(noteOf(honest, 5), signCheckpoint({ ...checkpointOf(forked, 5), origin: newOrigin('next') }, key)),
   );
   t.notOk(proves(noteOf(honest, 5), signCheckpoint(checkpointOf(forked, 5), newKey())));
+  t.notOk(proves(signCheckpoint(checkpointOf(forked, 5), newKey()), noteOf(honest, 5)));
   const { root, proof } = answerConsistency(3, 7, honest.hashOf);
   t.notOk(
     proves(noteOf(honest, 3), noteOf(honest, 7), { root: root.slice(0, -1), proof }),

@@ -99,6 +99,7 @@ t.test('hashes of other lengths, and sizes out of order, prove nothing', async (
   const [short, long] = [left.subarray(0, -1), Buffer.concat([left.subarray(-1), right])];
   t.notOk(checkInclusion(short, 0, trees[2], [long]));
   t.notOk(checkConsistency({ size: 1, root: short }, trees[2], [long]));
+  t.throws(() => prove.rootSubtrees(-1), RangeError);
   t.notOk(checkConsistency(trees[2], trees[1], []));
   t.notOk(checkConsistency({ size: 0, root: new CompactRange().root() }, trees[1], []));
   t.same(new CompactRange().root(), createHash('sha256').digest());

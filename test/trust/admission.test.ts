@@ -18,7 +18,7 @@ function setUp(edit = undefined) {
           .decisions('revocation')
           .map(({ entry, decision }) => ({ id: payloadId(entry.envelope), digest: decision.digest })),
         requesters: [],
-        rootAt: rootAt(signed.decision.checkpoint.size, ledger.log.hashOf).toString('base64'),
+        rootAt: rootAt(signed.decision.checkpoint.size, ledger.log.hashOf)?.toString('base64'),
         ...changes,
       });
     };
@@ -118,6 +118,7 @@ t.test(
   "an approval from the previous log enters the new one, unless its server's revocation was carried",
   async (t) => {
     const { ledger, digest, offer, sign } = setUp();
+    ledger.revoke('github');
     const [kept, ended] = [sign(), ledger.sign('approval', 'other', digest)];
     ledger.revoke('other');
     ledger.startNewLog();

@@ -171,3 +171,13 @@ t.test('checking an entry ahead changes no verdict on it', async (t) => {
     t.equal(await verdict(entry).catch(({ code }) => code), at === 0 ? 'second-approver' : 'invalid');
   }
 });
+
+t.test('a refusal names a stranger, or a missing timestamp, as the cause', async (t) => {
+  t.throws(
+    () => verify(logged(ledger.sign('approval', 'github', digest, { key: newKey() }))),
+    /not an approver/,
+  );
+  const bundle = ledger.bundle(record);
+  delete bundle.verificationMaterial.tlogEntries[0].inclusionPromise;
+  t.throws(() => verify(bundle), { cause: /proved and stamped/ });
+});

@@ -83,6 +83,7 @@ t.test('an agent several rotations behind follows the chain, and never goes back
   t.throws(() => followPolicies({ ...trust, minPolicyVersion: 2 }, first, []), { code: 'stale' });
   t.equal(followPolicies(trust, first, []), first);
   t.throws(() => verifyFirstPolicy(ledger.policies[1]), /must have version 1/);
+  t.equal(followPolicies(trust, newest, [newest.envelope]), newest);
   const respelt = { ...newest.envelope, payload: `${newest.envelope.payload}\n` };
   t.equal(followPolicies(trust, newest, [respelt]).policy.version, 4);
   const usurper = signPolicy({ ...ledger.policy, version: 5, roots: trust.roots }, [retired]);

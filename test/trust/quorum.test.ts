@@ -72,6 +72,7 @@ t.test('a status does not grow with renewals or with ended approvals', async (t)
   const facts = factsOf(ledger, 2);
   const served = worthServing(facts.approvals, facts);
   t.equal(served.length, 9);
+  t.equal(new Set(served.map(({ approval }) => approval.digest)).size, 9);
   t.same(judge({ ...facts, approvals: served }).approved, judge(facts).approved);
 });
 
@@ -146,6 +147,8 @@ t.test('approvals and observe mode apply to their own server, and end at their i
   t.same(at(end - 1), [1, true, end]);
   for (const verdict of [at(end), at(end - 1, 'gitlab'), at(end - 1, 'unruled')])
     t.same(verdict, [0, false, Infinity]);
+  const unapproved = judge({ ...factsOf(ledger), approvals: [] });
+  t.equal(unapproved.changesAt, end);
   const unruled = { ...ledger.policy, rules: [] };
   t.same(judge({ ...factsOf(ledger), policy: unruled }).approved, []);
 });
@@ -158,4 +161,31 @@ t.test("a new approval cites this log's revocations of its digest and of the who
     { id: 'former', digest: 'one', former: true },
   ];
   t.same(citations(revocations, 'one'), ['this', 'whole']);
+});
+
+t.test('a verdict lists each digest once, under what last happened to it', async (t) => {
+  const ledger = new Ledger();
+  const [lapsed, standing, revoked] = ['1', '2', '3'].map((text) => ledger.snapshot(text));
+  ledger.revoke('github', revoked);
+  t.match(judge(factsOf(ledger)), { revoked: false, ended: [{ digest: revoked }] });
+  ledger.revoke('github');
+  ledger.revoke('github', lapsed);
+  ledger.approve('github', lapsed, { lasts: DAY });
+  ledger.approve('github', standing);
+  const { approved, partial, ended } = judge(factsOf(ledger, 2));
+  t.same([approved.map(({ digest }) => digest), partial], [[standing], []]);
+  t.same(ended, [
+    { digest: lapsed, code: 'expired' },
+    { digest: revoked, code: 'revoked' },
+  ]);
+});
+
+t.test("a person's approval that lasts longest counts, whenever it was signed", async (t) => {
+  const ledger = new Ledger();
+  orderAfter(ledger, [
+    [0, 'exact', 1],
+    [0, 'exact', 30],
+    [0, 'exact', 2],
+  ]);
+  t.equal(judge(factsOf(ledger)).approved[0].expiresAt.toISOString(), ledger.records[2].decision.expiresAt);
 });

@@ -7,7 +7,7 @@ import {
   MAX_STATUS_APPROVALS,
   STATUS_RENEWAL_MS,
 } from '../../src/trust/limits.js';
-import { checkNoneDropped, checkNotBehind } from '../../src/trust/memory.js';
+import { checkNoneDropped, checkNotBehind, withSeen } from '../../src/trust/memory.js';
 import { readStatus } from '../../src/trust/status.js';
 import { checkFresh, verifyStatus } from '../../src/trust/verify-status.js';
 import { expiryWarnings } from '../../src/trust/warnings.js';
@@ -91,4 +91,22 @@ t.test("a status may trail another server's only until its renewal, and only wit
   t.doesNotThrow(check(8, DAY, 'example - 2'));
   t.throws(() => checkNoneDropped([], 'example - 1', seen), { code: 'invalid' });
   t.doesNotThrow(() => checkNoneDropped([], 'example - 2', seen));
+});
+
+t.test('an approval from the previous log may cite a checkpoint larger than the new log', async (t) => {
+  const { ledger, digest, told } = setUp();
+  ledger.revoke('github');
+  const { entry } = ledger.approve('github', digest);
+  ledger.startNewLog();
+  ledger.append(entry);
+  t.equal(told().approvals.length, 1);
+});
+
+t.test('remembered revocations are added to those listed, once each', async (t) => {
+  const { policy } = new Ledger();
+  const seen = ['listed', 'dropped'].map((id) => ({ id, digest: null, origin: policy.log.origin }));
+  t.same(withSeen([{ id: 'listed', digest: null }], seen, policy), [
+    { id: 'listed', digest: null },
+    { id: 'dropped', digest: null, former: false },
+  ]);
 });
