@@ -77,7 +77,7 @@ async function startRegistry(t, { project, bin, env, toolvouch }) {
   await once(probe.listen(0, '127.0.0.1'), 'listening');
   const { port } = probe.address();
   await once(probe.close(), 'close');
-  await toolvouch('init', '--url', `http://127.0.0.1:${port}`, '--name', 'first-approver');
+  const founded = await toolvouch('init', '--url', `http://127.0.0.1:${port}`, '--name', 'first-approver');
   const child = spawn(bin, ['serve', '--port', String(port)], {
     cwd: project,
     env: { ...cleanEnvironment(), ...env },
@@ -92,6 +92,7 @@ async function startRegistry(t, { project, bin, env, toolvouch }) {
       ),
     'the registry',
   );
+  return { url: `http://127.0.0.1:${port}`, fingerprint: /sha256:\w+/.exec(founded)[0] };
 }
 
 /** An application in TypeScript, checked against the installed types and then run: by the library, and by the proxy. */
@@ -148,7 +149,7 @@ async function useFrom({ project, bin, env }, library, testing, target) {
 const EXPECTED = 'first-approver allowed unapproved allowed unapproved allowed revoked';
 const { target } = fileServer(t, { tools: [{ name: 'add', inputSchema: { type: 'object' } }] });
 const fromGit = await install('from-git', `git+file://${source}`);
-await startRegistry(t, fromGit);
+const { url, fingerprint } = await startRegistry(t, fromGit);
 const { digest } = JSON.parse(await fromGit.toolvouch('capture', 'sums', '--json', ...words(target)));
 await fromGit.toolvouch('approve', 'sums', digest, '--reason', 'Reviewed.', '--yes');
 
@@ -180,10 +181,8 @@ t.test('toolvouch-client', async (t) => {
   );
   t.notOk(JSON.parse(readFileSync(join(modules, 'toolvouch-client/package.json'), 'utf8')).scripts);
 
-  const [joining] = /(?<=toolvouch )join .*/.exec(
-    await fromGit.toolvouch('token', 'create', 'laptop', '--role', 'agent'),
-  );
-  await client.toolvouch(...joining.split(' '));
+  const token = (await fromGit.toolvouch('token', 'create', 'laptop')).trim();
+  await client.toolvouch('join', url, '--fingerprint', fingerprint, '--token', token);
   t.equal(await useFrom(client, 'toolvouch-client', 'toolvouch-client/testing', target), EXPECTED);
 
   writeFileSync(
