@@ -5,9 +5,9 @@ import { digestOf, type Digest } from '../snapshot/snapshot.js';
 import type { Trust } from '../trust/trust-file.js';
 import { Contents } from './evidence/contents.js';
 import { FILES, snapshotLine } from './evidence/format.js';
-import type { Lines } from './evidence/lines.js';
 import { MAX_CHECKPOINT_BYTES, MAX_LINE_BYTES, MAX_SNAPSHOT_LINE_BYTES } from './limits.js';
-import { parseEntryLine, parseJson, unsound, type RecordedEntry } from './record.js';
+import { ReadAhead } from './read-ahead.js';
+import { parseJson, unsound } from './record.js';
 import { badEntry, Replay } from './replay.js';
 import type { Step } from './step.js';
 
@@ -40,8 +40,13 @@ export class LogCopy {
   ): AsyncGenerator<Step> {
     const end = parseCheckpoint(this.checkpoint);
     if (!end) throw unsound(`${FILES.checkpoint} is not a checkpoint.`);
-    do yield replay.take(await nextEntry(lines, replay.nextName));
-    while (replay.log.origin !== end.origin || replay.log.size < end.size);
+    const ahead = new ReadAhead(lines, end);
+    do {
+      const next = await ahead.take().catch((error: unknown) => {
+        throw badEntry(replay.nextName, error);
+      });
+      yield replay.take(next);
+    } while (replay.log.origin !== end.origin || replay.log.size < end.size);
     replay.notes.push(...replay.chain.checkPinned());
     replay.checkEnd(this.checkpoint);
   }
@@ -62,15 +67,4 @@ export function parseSnapshotLine(line: string): { digest: Digest; bytes: Buffer
   const digest = digestOf(bytes);
   if (snapshotLine(digest, bytes) !== line) throw unsound('A snapshot does not match its digest.');
   return { digest, bytes };
-}
-
-async function nextEntry(lines: Lines, name: string): Promise<RecordedEntry> {
-  try {
-    const line = await lines.take();
-    if (line === undefined)
-      throw unsound(`It is missing: ${FILES.entries} ends before ${FILES.checkpoint} says it should.`);
-    return parseEntryLine(line);
-  } catch (error) {
-    throw badEntry(name, error);
-  }
 }

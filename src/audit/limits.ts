@@ -33,3 +33,5 @@ export const MAX_USE_ROWS = 20_000;
 export const MONITOR_LOCK_MS = 30_000;
 /** How long the monitor tries a registry that does not answer, before it exits. */
 export const MONITOR_PATIENCE_MS = 60 * MINUTE;
+export const READ_AHEAD_BYTES = 512 * KIB;
+export const UNPACKED_CHUNK_BYTES = 256 * KIB;

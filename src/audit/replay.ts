@@ -4,6 +4,7 @@ import { leafHash } from '../log/hash.js';
 import { admit, openEntry } from '../trust/admission.js';
 import { leafOf } from '../trust/entry.js';
 import { publicKeyOf } from '../trust/keys.js';
+import { CLOCK_SKEW_MS } from '../trust/limits.js';
 import type { TrustedPolicy } from '../trust/policy-chain.js';
 import type { Policy } from '../trust/policy.js';
 import type { RevocationRef } from '../trust/revocation.js';
@@ -26,6 +27,8 @@ export class Replay {
   /** What a reader should know of a record that is nonetheless sound. */
   readonly notes: string[] = [];
   #position = 0;
+  #lastLoggedAt = 0;
+  #lastLeaf: Buffer = Buffer.alloc(0);
   readonly #decided = new Set<string>();
   readonly #revocations = new Map<string, LoggedRevocation[]>();
 
@@ -37,6 +40,11 @@ export class Replay {
   /** How many entries it has taken. */
   get position(): number {
     return this.#position;
+  }
+
+  /** That of the entry last taken. */
+  get lastLeaf(): Buffer {
+    return this.#lastLeaf;
   }
 
   get log(): WholeTree {
@@ -58,8 +66,10 @@ export class Replay {
     const name = this.nextName;
     try {
       const step = this.#open(recorded);
-      this.log.append(leafHash(leafOf(recorded.entry)));
+      this.#lastLeaf = leafOf(recorded.entry);
+      this.log.append(leafHash(this.#lastLeaf));
       this.#position += 1;
+      this.#noteTime(step, name);
       return step;
     } catch (error) {
       throw badEntry(name, error);
@@ -125,6 +135,19 @@ export class Replay {
       this.#revocations.set(server, revocations);
     }
     return { kind, decision, approver, id };
+  }
+
+  /** No leaf holds its time. A clock that was set back is no forgery, but a time that was moved looks the same. */
+  #noteTime(step: Step, name: string): void {
+    // An approval that is carried into a new log keeps its first time.
+    if ('decision' in step && step.decision.checkpoint.origin !== this.log.origin) return;
+    const time = step.loggedAt.getTime();
+    if (time < this.#lastLoggedAt - CLOCK_SKEW_MS) {
+      this.notes.push(
+        `Entry ${name} is dated before the entry that it follows. The registry's clock was set back, or a time was changed: go by the signed times there.`,
+      );
+    }
+    this.#lastLoggedAt = time;
   }
 
   #startLog({ policy }: TrustedPolicy): void {

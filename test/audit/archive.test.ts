@@ -79,7 +79,7 @@ await t.test('a zip bomb ends at its first line', async (t) => {
   await t.rejects(audit([...files, ...many]), { message: /more than 64 files/ });
   const understated = await zipped({ ...Object.fromEntries(files), 'checkpoint.txt': bombs[0] });
   understated.writeUInt32LE(100, understated.lastIndexOf('checkpoint.txt') - 22);
-  await t.rejects(audit(understated), { name: 'Refusal', message: /too many bytes/ });
+  await t.rejects(audit(understated), { name: 'Refusal', message: /not of the size/ });
 });
 
 await t.test('a damaged zip is refused or is the same export, and never crashes the audit', async (t) => {

@@ -188,6 +188,9 @@ await t.test('a log that is rebuilt with the real key passes only unanchored', a
     db.updateTable('entries').set(later).where('position', '=', 2).execute(),
   );
   await t.rejects(against(), badEntry(2), 'an earlier export also fixes the times');
+  const muchLater = (eb) => ({ integrated_time: eb('integrated_time', '+', 3600) });
+  await r.registry.store.write((db) => db.updateTable('entries').set(muchLater).where('position', '=', 2).execute());
+  t.match((await audit(await exported(r), { since })).notes, [/Entry 3 is dated before/]);
 });
 
 await t.test('what the policy of the day did not allow fails, though the registry logged it', async (t) => {

@@ -58,6 +58,7 @@ await t.test('uses are counted by item, approval and outcome, under the name of 
     { ...changed, observed: true },
     use({ item: '\0\ud800' }),
   ]);
+  await sendSpooled(spool, agent, {});
   const [sent] = await held();
   t.match(sent, { agent: 'ci', server: 'notes', sequence: 0, end: 'closed' });
   t.same(
@@ -149,8 +150,10 @@ await t.test('a full spool stays full, and says that it dropped reports', async 
 await t.test('with no disk to spool on, a report is sent straight away', async (t) => {
   const { held, agent, spool } = await setUp(t);
   writeFileSync(spool, 'a file, where the folder should be');
-  await recordAndClose(spool, agent, [use()]);
-  t.match(await held(), [{ counts: [{ count: 1 }] }]);
+  const recorder = new Recorder('notes', spool, agent);
+  recorder.record(use());
+  t.match(await until(async () => (await held())[0], 'the report'), { counts: [{ count: 1 }] });
+  await recorder.close();
 });
 
 await t.test('an exit saves the counts, and a kill shows as a gap', async (t) => {

@@ -2,11 +2,12 @@
 import { createReadStream } from 'node:fs';
 import { open, opendir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import { createInflateRaw } from 'node:zlib';
 import { openPromise, type Entry, type ZipFile } from 'yauzl';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
-import { MAX_ARCHIVE_ENTRIES } from '../limits.js';
+import { MAX_ARCHIVE_ENTRIES, UNPACKED_CHUNK_BYTES } from '../limits.js';
 import { unsound } from '../record.js';
 
 export interface Member {
@@ -21,6 +22,7 @@ export interface Archive {
   close(): void;
 }
 
+const DEFLATED = 8;
 const FILE_TYPE = 0o170000;
 const PLAIN_TYPES = [0, 0o100000, 0o040000];
 
@@ -42,20 +44,36 @@ export function damaged(error: unknown): unknown {
 async function openZip(path: string): Promise<Archive> {
   let zip: ZipFile | undefined;
   try {
-    // The library refuses names that leave the archive, and data longer than the archive says.
+    // The library refuses names that leave the archive.
     const opened = (zip = await openPromise(path, { autoClose: false }));
     if (zip.entryCount > MAX_ARCHIVE_ENTRIES) throw tooMany();
     const members: Member[] = [];
     for await (const entry of zip.eachEntry()) {
       await checkPlain(zip, entry);
       const { fileName: name, uncompressedSize: size } = entry;
-      members.push({ name, size, open: () => opened.openReadStreamPromise(entry) });
+      members.push({ name, size, open: () => unpack(opened, entry) });
     }
     return { members, close: () => opened.close() };
   } catch (error) {
     zip?.close();
     throw damaged(error);
   }
+}
+
+/** The library would inflate in small pieces, and the audit would wait for each. */
+async function unpack(zip: ZipFile, entry: Entry): Promise<Readable> {
+  if (entry.compressionMethod !== DEFLATED || entry.isEncrypted()) return zip.openReadStreamPromise(entry);
+  const packed = await zip.openReadStreamPromise(entry, { decodeFileData: false });
+  const inflated = pipeline(packed, createInflateRaw({ chunkSize: UNPACKED_CHUNK_BYTES }), () => undefined);
+  return Readable.from(ofSize(inflated, entry.uncompressedSize), { objectMode: false });
+}
+
+async function* ofSize(chunks: AsyncIterable<Buffer>, size: number): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    if ((size -= chunk.length) < 0) break;
+    yield chunk;
+  }
+  if (size !== 0) throw new Error('a file is not of the size that the archive states');
 }
 
 /** Another program must unpack the same files that were checked here. */

@@ -122,7 +122,7 @@ class Audit {
     try {
       for await (const step of this.copy.feed(this.#replay, this.#lines.entries)) {
         await this.#check(step);
-        if (this.#bundles.isBusy) await this.#bundles.settle();
+        if (this.#bundles.isBusy) await this.#bundles.turn();
         entries.all += 1;
         entries[step.kind] += 1;
         standings.take(step);
@@ -162,12 +162,12 @@ class Audit {
   }
 
   async #checkDecision(step: DecisionStep, name: string): Promise<void> {
-    const { decision, loggedAt, index } = step;
+    const { decision, loggedAt } = step;
     if (!bearsOn(this.manifest.scope, decision, loggedAt)) return;
-    const { log, logs } = this.#replay;
+    const { lastLeaf, logs } = this.#replay;
     const under = this.#checkpoints[logs.length - 1];
     if (!under) throw unsound(`${MANIFEST} has no checkpoint of its log.`);
-    this.#bundles.check(await this.#lines.bundles.take(), step, log.hashOf({ level: 0, index }), under, name);
+    this.#bundles.check(await this.#lines.bundles.take(), step, lastLeaf, under, name);
     if (decision.kind !== 'approval' || this.#snapshots.has(decision.digest)) return;
     this.#snapshots.add(decision.digest);
     const line = await this.#lines.snapshots.take();

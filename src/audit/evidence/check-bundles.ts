@@ -2,7 +2,7 @@
 import { verify, type KeyObject } from 'node:crypto';
 import { checkInclusion } from '../../log/check.js';
 import { treeOf, type Checkpoint } from '../../log/checkpoint.js';
-import { decodeHashes } from '../../log/hash.js';
+import { decodeHashes, leafHash } from '../../log/hash.js';
 import { stampedBundle } from '../../trust/bundle.js';
 import { MAX_PROOF_HASHES } from '../../trust/limits.js';
 import { STAMPS_IN_FLIGHT } from '../limits.js';
@@ -20,11 +20,12 @@ export interface SignedCheckpoint extends Checkpoint {
 }
 
 export class BundleCheck {
-  readonly #stamps: { name: string; holds: Promise<boolean> }[] = [];
+  readonly #waiting: { name: string; stamped: Buffer; stamp: Buffer }[] = [];
+  #underWay: { name: string; holds: Promise<boolean> }[] = [];
 
   constructor(private readonly logKey: KeyObject) {}
 
-  /** Call `settle` when `isBusy`, and before trusting any outcome. */
+  /** Call `turn` when `isBusy`, and `settle` before trusting any outcome. */
   check(
     line: string | undefined,
     step: DecisionStep,
@@ -40,26 +41,35 @@ export class BundleCheck {
         ?.slice(0, MAX_PROOF_HASHES) ?? [],
     );
     const { entry, index, loggedAt } = step;
-    const proved = { entry, index, integratedTime: loggedAt.getTime() / 1000, proof };
+    const proved = { entry, index, integratedTime: loggedAt.getTime() / 1000, proof, leaf };
     let stamped: Buffer = Buffer.alloc(0);
     const bundle = stampedBundle(proved, under.note, this.logKey, (bytes) => ((stamped = bytes), stamp));
     if (bundleLine(step, bundle) !== line) throw unsound(`It differs from its bundle in ${FILES.bundles}.`);
-    if (!checkInclusion(leaf, index, treeOf(under), proof)) {
+    if (!checkInclusion(leafHash(leaf), index, treeOf(under), proof)) {
       throw unsound('Its bundle does not prove that it stands at this place in the log.');
     }
-    const holds = new Promise<boolean>((resolve) =>
-      verify('sha256', stamped, this.logKey, stamp, (error, valid) => resolve(!error && valid)),
-    );
-    this.#stamps.push({ name, holds });
+    this.#waiting.push({ name, stamped, stamp });
   }
 
   get isBusy(): boolean {
-    return this.#stamps.length >= STAMPS_IN_FLIGHT;
+    return this.#waiting.length >= STAMPS_IN_FLIGHT;
+  }
+
+  /** Hands the waiting timestamps to other threads, once those have finished the last lot. */
+  async turn(): Promise<void> {
+    for (const { name, holds } of this.#underWay) {
+      if (!(await holds)) throw badEntry(name, unsound("The log key did not sign its bundle's timestamp."));
+    }
+    this.#underWay = this.#waiting.splice(0).map(({ name, stamped, stamp }) => ({
+      name,
+      holds: new Promise((resolve) =>
+        verify('sha256', stamped, this.logKey, stamp, (error, valid) => resolve(!error && valid)),
+      ),
+    }));
   }
 
   async settle(): Promise<void> {
-    for (const { name, holds } of this.#stamps.splice(0)) {
-      if (!(await holds)) throw badEntry(name, unsound("The log key did not sign its bundle's timestamp."));
-    }
+    await this.turn();
+    await this.turn();
   }
 }

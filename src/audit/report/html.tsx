@@ -41,7 +41,7 @@ export async function* htmlText(source: RecordSource, scope: Scope): AsyncGenera
   }
   yield* section(
     'Timeline',
-    '',
+    "The numbers skip the log's commitments to agents' reports, and whatever this report does not cover.",
     ['Logged', 'Entry', 'Server', 'Digest', 'Signed by', 'What it says'],
     timeline(),
   );
@@ -179,7 +179,7 @@ function timelineCells(step: PolicyStep | DecisionStep): Cells {
     entry,
     server,
     <ShortDigest digest={digest} />,
-    signer,
+    <span class="name">{signer}</span>,
     <Text value={text} />,
   ];
 }

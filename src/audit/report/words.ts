@@ -48,4 +48,4 @@ export function gapText({ cause, reports }: Gap): string {
 }
 
 export const OBSERVE_TEXT =
-  'Observe mode: guards let through what they would have refused, unless it was revoked.';
+  'Guards only observed: they let through what they would have refused, unless it was revoked.';
