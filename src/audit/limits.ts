@@ -13,25 +13,26 @@ export const MAX_CHECKPOINT_BYTES = 4 * KIB;
 export const MAX_LINE_BYTES = 2 * MAX_POLICY_BYTES;
 /** Quoting a snapshot at most doubles it. */
 export const MAX_SNAPSHOT_LINE_BYTES = 2 * MAX_SNAPSHOT_BYTES + KIB;
-/** How many of the log's timestamps are verified at once, on other threads. */
+
+export const UNPACKED_CHUNK_BYTES = 256 * KIB;
+/** How much of the log, and how many of its timestamps, other threads verify at once. */
+export const READ_AHEAD_BYTES = 512 * KIB;
 export const STAMPS_IN_FLIGHT = 256;
 
 export const MAX_DATE_LENGTH = 100;
+/** How long the command waits for the next byte of an export. */
+export const EXPORT_SILENCE_MS = 10 * MINUTE;
 /** A run of reports that stays silent for this long without its last one has a gap. */
 export const RUN_SILENCE_MS = 30 * MINUTE;
 /** A spreadsheet holds 32,767 characters in a cell. */
 export const MAX_CELL_LENGTH = 32_000;
-/** Of one decision's diff in the HTML report. */
+/** In the HTML report: of one decision's diff, and of the table of use. */
 export const MAX_DIFF_ROWS = 2000;
+export const MAX_USE_ROWS = 20_000;
 
 export const MONITOR_INTERVAL_MS = MINUTE;
-export const STATUSES_AT_ONCE = 16;
-export const EXPORT_SILENCE_MS = 10 * MINUTE;
-/** Of the HTML report's table of use. */
-export const MAX_USE_ROWS = 20_000;
-/** How long a killed monitor's lock lasts. */
-export const MONITOR_LOCK_MS = 30_000;
 /** How long the monitor tries a registry that does not answer, before it exits. */
 export const MONITOR_PATIENCE_MS = 60 * MINUTE;
-export const READ_AHEAD_BYTES = 512 * KIB;
-export const UNPACKED_CHUNK_BYTES = 256 * KIB;
+/** How long a killed monitor's lock lasts. */
+export const MONITOR_LOCK_MS = 30_000;
+export const STATUSES_AT_ONCE = 16;

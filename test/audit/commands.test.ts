@@ -1,7 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { scratch, toolvouch } from '../support/cli.js';
+import { CLI, scratch, toolvouch, until } from '../support/cli.js';
 import { restoredCopy, unzipped, withLines, zipped } from '../support/evidence.js';
 import { startRegistry } from '../support/registry.js';
 import { plainHistory } from './history.js';
@@ -75,6 +77,14 @@ await t.test('export says what it understood, and a failure leaves no file', asy
   for (const format of ['evidence', 'html'])
     t.not((await run(`export --format ${format} --out a.out`)).code, 0, format);
   await store(bytes);
+  const commits = t.capture(r.registry.usage, 'commit', () => new Promise(() => {}));
+  const interrupted = spawn(process.execPath, [CLI, 'export', '--format', 'csv', '--out', 'a.csv'], {
+    cwd,
+    env: home.env,
+  });
+  await until(() => commits.calls.length > 0, 'the export to begin');
+  interrupted.kill('SIGINT');
+  await once(interrupted, 'close');
   t.same(readdirSync(cwd), before);
 });
 
@@ -83,5 +93,14 @@ await t.test('monitor exits 0 on a sound log, 1 with evidence, and 3 when it can
   const found = await run('monitor --dir copy --json', r.home(r.token, behind.url).env);
   t.match(found, { code: 1, stderr: /older than/ });
   t.ok(existsSync(join(cwd, JSON.parse(found.stdout).evidence)));
+  await behind.api.submit(await r.sign('revocation', 'other', null));
+  t.match(await run('monitor --dir copy', r.home(r.token, behind.url).env), {
+    code: 1,
+    stdout: /finding.json/,
+  });
+  t.match(await offline('copy/finding.json --trust trust.json'), {
+    code: 1,
+    stderr: /signed two histories, of 2 and of 10/,
+  });
   t.match(await run('monitor --dir copy', r.home('tv_unknown').env), { code: 3 });
 });

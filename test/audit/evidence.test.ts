@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import t from 'tap';
 import { LogCopy } from '../../src/audit/copy.js';
 import { readSince } from '../../src/audit/evidence/since.js';
+import { Replay } from '../../src/audit/replay.js';
+import { publicPem } from '../../src/trust/keys.js';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newOrigin, parseCheckpoint } from '../../src/log/checkpoint.js';
@@ -19,7 +21,7 @@ import {
   unzipped,
   withLines,
 } from '../support/evidence.js';
-import { DAY, FIRST, SECOND, startRegistry } from '../support/registry.js';
+import { DAY, FIRST, newKey, SECOND, startRegistry } from '../support/registry.js';
 import { eventfulHistory, plainHistory } from './history.js';
 
 const r = await startRegistry(t);
@@ -189,7 +191,9 @@ await t.test('a log that is rebuilt with the real key passes only unanchored', a
   );
   await t.rejects(against(), badEntry(2), 'an earlier export also fixes the times');
   const muchLater = (eb) => ({ integrated_time: eb('integrated_time', '+', 3600) });
-  await r.registry.store.write((db) => db.updateTable('entries').set(muchLater).where('position', '=', 2).execute());
+  await r.registry.store.write((db) =>
+    db.updateTable('entries').set(muchLater).where('position', '=', 2).execute(),
+  );
   t.match((await audit(await exported(r), { since })).notes, [/Entry 3 is dated before/]);
 });
 
@@ -263,3 +267,38 @@ await t.test('entries that a backup lost pass only when the root keys say so', a
   t.match((await audit(stated)).notes, [/history of 3 entries which the registry lost. It kept 2/]);
   await t.rejects(audit(stated, { since: lost }), { code: 'forked' });
 });
+
+await t.test(
+  'a record may begin late, or skip policies, only where the root keys state the loss',
+  async (t) => {
+    const trust = r.home().trust();
+    const lost = parseCheckpoint(files['checkpoint.txt']);
+    const before = linesOf(files[ENTRIES])
+      .slice(0, 4)
+      .map((line) => JSON.parse(line));
+    const replayed = (earlier, kept, key = r.keys.root) => {
+      const replay = new Replay(trust);
+      for (const recorded of earlier) replay.take(recorded);
+      const previous = { checkpoint: lost, kept: kept?.(replay), revocations: [] };
+      const envelope = r.signPolicy((policy) => {
+        Object.assign(policy.log, { origin: newOrigin('example'), previous });
+        policy.roots.keys = [publicPem(key)];
+      }, key);
+      replay.take({
+        index: 0,
+        kind: 'policy',
+        integratedTime: Math.floor(Date.now() / 1000),
+        entry: { envelope },
+      });
+      return [...replay.notes, ...replay.chain.checkPinned()];
+    };
+    const nothing = () => null;
+    const all = ({ log }) => ({ origin: log.origin, size: log.size, root: log.rootAt(log.size) });
+    t.match(replayed([], nothing), [/lost its earlier log, of 10/, /policies from 1 to 2/]);
+    t.match(replayed(before, all), [/It kept 4/, /policies from 2 to 2/]);
+    t.throws(() => replayed([], undefined), badEntry(0));
+    t.throws(() => replayed(before, undefined), badEntry(4));
+    t.throws(() => replayed([], nothing, newKey()), badEntry(0));
+    t.throws(() => replayed(before, all, newKey()), badEntry(4));
+  },
+);

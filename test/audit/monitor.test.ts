@@ -5,13 +5,13 @@ import { LogCopy } from '../../src/audit/copy.js';
 import { readSince } from '../../src/audit/evidence/since.js';
 import { Monitor } from '../../src/audit/monitor/monitor.js';
 import { RegistryClient } from '../../src/client/api/registry-client.js';
+import { Home } from '../../src/client/home.js';
+import { checkForkFile } from '../../src/client/status/fork-file.js';
 import { checkInclusion } from '../../src/log/check.js';
 import { newOrigin, parseCheckpoint, treeOf } from '../../src/log/checkpoint.js';
-import { provesFork } from '../../src/log/fork.js';
 import { decodeHashes, leafHash } from '../../src/log/hash.js';
 import { leafOf } from '../../src/trust/entry.js';
 import { signEnvelope } from '../../src/trust/envelope.js';
-import { publicKeyOf } from '../../src/trust/keys.js';
 import { encodeStatement } from '../../src/trust/statement.js';
 import { readStatus } from '../../src/trust/status.js';
 import { scratch } from '../support/cli.js';
@@ -84,7 +84,7 @@ await t.test('it raises no alarm while decisions and policies land between its r
 });
 
 await t.test('a fork of any length leaves evidence that stands alone', async (t) => {
-  const { r, round, finding } = await setUp(t);
+  const { r, folder, trust, round } = await setUp(t);
   const other = await restoredCopy(t, r);
   const fillers = await Promise.all(['a', 'b', 'c'].map((server) => r.sign('revocation', server, null)));
   await r.revoke('notes');
@@ -94,7 +94,7 @@ await t.test('a fork of any length leaves evidence that stands alone', async (t)
   for (const filler of fillers) {
     await other.api.submit(filler);
     await t.rejects(round(other), { kind: 'fork', code: 'forked' });
-    t.ok(provesFork(finding(), finding().logKeys.map(publicKeyOf)));
+    t.ok(await checkForkFile(join(folder, 'finding.json'), trust, new Home({ TOOLVOUCH_HOME: folder })));
   }
   t.match(await round(), { entries: 3 }, 'its copy is unharmed');
 });

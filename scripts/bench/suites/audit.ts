@@ -20,7 +20,8 @@ import { seededRegistry } from '../seeded-registry.js';
 
 const SIZES = [10_000, 100_000];
 const PEER_BUNDLES = 10_000;
-const PEAK = "data:text/javascript,process.on('exit', () => console.error('\\npeak', process.resourceUsage().maxRSS))";
+const PEAK =
+  "data:text/javascript,process.on('exit', () => console.error('\\npeak', process.resourceUsage().maxRSS))";
 
 export default async function audit() {
   const [small, large] = [await measure(SIZES[0]), await measure(SIZES[1])];
@@ -69,15 +70,28 @@ async function measure(entries: number) {
   const size = statSync(file).size / 1e6;
   await life.end();
   return {
-    ...{ exportSeconds: exported.seconds, exportMemory: exported.megabytes, registryMemory: registry.megabytes },
-    ...{ auditSeconds: audited.seconds, auditMemory: audited.megabytes, size, rate, peerRate, speedUp: rate / peerRate },
+    ...{
+      exportSeconds: exported.seconds,
+      exportMemory: exported.megabytes,
+      registryMemory: registry.megabytes,
+    },
+    ...{
+      auditSeconds: audited.seconds,
+      auditMemory: audited.megabytes,
+      size,
+      rate,
+      peerRate,
+      speedUp: rate / peerRate,
+    },
     ...{ statusMedian: median(reads), statusLongest: Math.max(...reads) },
   };
 }
 
 function start(args: string[], env = {}) {
   const started = performance.now();
-  const child = spawn(process.execPath, ['--import', PEAK, CLI, ...args], { env: { ...cleanEnvironment(), ...env } });
+  const child = spawn(process.execPath, ['--import', PEAK, CLI, ...args], {
+    env: { ...cleanEnvironment(), ...env },
+  });
   child.stdout.resume();
   const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr, [code]]) => {
     if (code !== 0) throw new Error(`${args[0]} failed: ${stderr}`);

@@ -58,14 +58,13 @@ export class Monitor {
       if (!follower.isLevel) this.#follower = undefined;
       if (!(error instanceof Misconduct)) throw error;
       const { kind, message, evidence } = error;
-      const logKeys = replay.chain.logKeys.map((key) => key.export({ type: 'spki', format: 'pem' }));
       this.evidenceFile = await folder.saveEvidence({
         format: FINDING_FORMAT,
         kind,
         message,
         foundAt: new Date(),
         ...evidence,
-        logKeys,
+        policy: replay.chain.current.envelope,
       });
       throw error;
     }

@@ -4,6 +4,7 @@ import { readSince, type Since } from '../../audit/evidence/since.js';
 import { describeScope, isoTime, standingScope } from '../../audit/scope.js';
 import { GAP_CAUSES } from '../../audit/usage/gaps.js';
 import { Home } from '../../client/home.js';
+import { checkForkFile } from '../../client/status/fork-file.js';
 import { readText } from '../../client/text-file.js';
 import { UsageError } from '../../trust/errors.js';
 import { MAX_TRUST_FILE_BYTES } from '../../trust/limits.js';
@@ -22,7 +23,7 @@ interface Options {
 
 export default function audit(command: Command): void {
   command
-    .argument('<file>', 'an evidence export, zipped or not')
+    .argument('<file>', 'an evidence export, zipped or not, or the evidence of a fork')
     .option('--trust <file>', "the organisation's trust.json (default: this machine's)")
     .option('--since <checkpoint>', "a checkpoint file, an export or a monitor's folder that you have kept")
     .option('--json', 'print the result as JSON')
@@ -30,6 +31,7 @@ export default function audit(command: Command): void {
       const trust = trustOf(options.trust);
       let since: Since | undefined;
       try {
+        await refuseProvedFork(file, trust);
         since = options.since === undefined ? undefined : await readSince(options.since);
         const audited = await auditEvidence(file, trust, since);
         if (!options.json) {
@@ -55,6 +57,16 @@ function trustOf(path: string | undefined): Trust {
   if (found) return found.trust;
   throw new UsageError(
     "An export cannot vouch for itself. Get the organisation's trust.json by another way than the export, and name it with --trust.",
+  );
+}
+
+async function refuseProvedFork(file: string, trust: Trust): Promise<void> {
+  const fork = await checkForkFile(file, trust);
+  if (!fork) return;
+  const { earlier, later } = fork;
+  throw new Refusal(
+    'forked',
+    `The file proves that the key of the log ${later.origin} signed two histories, of ${earlier.size} and of ${later.size} entries. Treat that key as compromised.`,
   );
 }
 

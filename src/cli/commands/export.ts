@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, rmSync } from 'node:fs';
 import { randomBytes } from 'node:crypto';
 import { open, rename, rm, stat } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
@@ -107,6 +107,12 @@ async function writing<Result>(out: string, write: (file: Writable) => Promise<R
   const file = await open(partial, 'wx', 0o600).catch((error: unknown) => {
     throw new UsageError(`Cannot write ${out}: ${messageOf(error)}. Check the folder and its permissions.`);
   });
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => {
+      rmSync(partial, { force: true });
+      process.kill(process.pid, signal);
+    });
+  }
   const stream = file.createWriteStream({ flush: true });
   try {
     const result = await write(stream);
