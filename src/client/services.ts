@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { checkServerName } from '../trust/names.js';
 import { RegistryClient } from './api/registry-client.js';
 import type { GuardServices, RequestDesk } from './guard/host.js';
@@ -8,13 +9,13 @@ import { Recorder } from './usage/recorder.js';
 /** A guard's links to the registry that this home trusts. */
 export function openServices(server: string, home: Home): GuardServices {
   checkServerName(server);
-  const { registry: url } = home.trust();
+  const { registry: url, organisation } = home.trust();
   const token = home.findToken();
   const registry = token === undefined ? undefined : new RegistryClient({ url, token });
   return {
     standing: openStanding({ server, home }),
     requests: registry && requestDesk(server, registry),
-    uses: registry && new Recorder(server, home.spoolFolder, registry),
+    uses: registry && new Recorder(server, join(home.spoolFolder, organisation), registry),
   };
 }
 
