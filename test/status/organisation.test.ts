@@ -11,7 +11,7 @@ import {
   fetchStatusToRevoke,
   recall,
 } from '../../src/client/status/fresh.js';
-import { MAX_EXPORT_BYTES } from '../../src/client/status/limits.js';
+import { MAX_EXPORT_BYTES, MAX_UNCONFIRMED_MS } from '../../src/client/status/limits.js';
 import { homeOf, OrganisationMemory } from '../../src/client/status/organisation-memory.js';
 import { ServerMemory } from '../../src/client/status/server-memory.js';
 import { openStanding } from '../../src/client/status/source.js';
@@ -170,3 +170,24 @@ t.test('a snapshot that no status names leaves the cache after a day', async (t)
   await until(() => !existsSync(old));
   t.same([young, named].filter(existsSync), [young, named]);
 });
+
+t.test(
+  'with no stream, verify() asks again once its status is a second old, and not in an outage',
+  async (t) => {
+    const { registry, ledger, home, digest } = await setUp(t);
+    const check = (server) => verify({ server, digest, home });
+    t.teardown(() => mock.timers.reset());
+    mock.timers.enable({ apis: ['Date'], now: Date.now() });
+    registry.network = 'no-streams';
+    for (const server of ['one', 'two']) ledger.approve(server, digest);
+    for (const server of ['one', 'two']) await check(server);
+    ledger.revoke('one');
+    mock.timers.tick(MAX_UNCONFIRMED_MS + 1);
+    await t.rejects(check('one'), { code: 'revoked' });
+    registry.network = 'down';
+    await check('two');
+    const { length } = registry.requests;
+    for (let count = 0; count < 200; count++) await check('two');
+    t.ok(registry.requests.length < length + 100);
+  },
+);
