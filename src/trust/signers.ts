@@ -53,10 +53,9 @@ class Signers {
     this.#withoutLog = new Verifier(material, { ctlogThreshold, tlogThreshold: 0 });
   }
 
-  /** For a key in its one text form, which the caller has seen sign. */
+  /** For a key that the caller has seen sign. */
   holderOf(pem: string): Identified {
-    const holder = this.#holders.get(this.#keys.get(keyHint(pem)) ?? stranger());
-    return holder?.key === pem ? holder : stranger();
+    return this.#holders.get(this.#keys.get(keyHint(pem)) ?? stranger()) ?? stranger();
   }
 
   /** Checks the signature, the log's timestamp and the inclusion proof. */

@@ -78,3 +78,27 @@ t.test('in observe mode a revocation holds, however many approvals ended after i
   ledger.revoke('github', ledger.snapshot(bytes));
   t.equal(await guardedCall(server, { server: 'github', home }), 'revoked');
 });
+
+t.test(
+  'a status dated ahead still outranks one of a shorter log, and a newer policy outlives an older',
+  async (t) => {
+    const { ledger, home } = await lyingRegistry(t);
+    const memory = memoryOf(home);
+    const ahead = { policyVersion: 1, size: 2, issuedAt: Date.now() + HOUR, envelope: {} };
+    for (const status of [ahead, { ...ahead, size: 1, issuedAt: Date.now() }])
+      await memory.learnStatus(status);
+    t.same(memory.statuses, [ahead]);
+    ledger.amend();
+    await memoryOf(home).organisation.learnPolicies(ledger.policies);
+    await memory.organisation.learnPolicies(ledger.policies.slice(0, 1));
+    t.equal(recall({ home }).policy.policy.version, 2);
+  },
+);
+
+t.test('a command remembers a revocation, even from a status that it refuses as too old', async (t) => {
+  const { registry, ledger, home } = await lyingRegistry(t);
+  ledger.revoke('github');
+  registry.status = (server) => ledger.status(server, { issuedAt: new Date(Date.now() - 25 * HOUR) });
+  await t.rejects(fetchStatus({ server: 'github', home }), { code: 'stale' });
+  t.equal(recall({ home }).revocations.length, 1);
+});

@@ -11,7 +11,11 @@ import {
   fetchStatusToRevoke,
   recall,
 } from '../../src/client/status/fresh.js';
-import { MAX_EXPORT_BYTES, MAX_UNCONFIRMED_MS } from '../../src/client/status/limits.js';
+import {
+  MAX_EXPORT_BYTES,
+  MAX_FOLLOWED_SERVERS,
+  MAX_UNCONFIRMED_MS,
+} from '../../src/client/status/limits.js';
 import { homeOf, OrganisationMemory } from '../../src/client/status/organisation-memory.js';
 import { ServerMemory } from '../../src/client/status/server-memory.js';
 import { openStanding } from '../../src/client/status/source.js';
@@ -111,7 +115,7 @@ t.test(
 );
 
 t.test('a token that is refused is named as the cause', async (t) => {
-  const { registry, home, fetch } = await setUp(t);
+  const { registry, ledger, home, fetch } = await setUp(t);
   for (const [code, message] of [
     [401, /did not accept/],
     [403, /did not accept/],
@@ -122,6 +126,13 @@ t.test('a token that is refused is named as the cause', async (t) => {
     await t.rejects(fetch(), { code: 'stale', message });
     await t.rejects(fetchStatusToRevoke({ server: 'github', home }), { code: 'stale', message });
   }
+  const answers = [undefined, ledger.status('github')];
+  registry.routes['GET /v1/servers/github/status'] = () => answers.shift();
+  await t.rejects(
+    fetchStatusToRevoke({ server: 'github', home }),
+    { code: 'stale' },
+    'no policy is known yet',
+  );
   writeFileSync(join(home, 'token'), 'two words');
   await t.rejects(fetch(), { name: 'UsageError' });
 });
@@ -191,3 +202,18 @@ t.test(
     t.ok(registry.requests.length < length + 100);
   },
 );
+
+t.test('verify() follows a bounded number of servers, and keeps those within the bound', async (t) => {
+  const { registry, ledger, home, digest } = await setUp(t);
+  const follow = (server) => verify({ server, digest: 'none', home }).catch(() => undefined);
+  ledger.approve('github', digest);
+  await verify({ server: 'github', digest, home });
+  await until(() => registry.streams.size === 1);
+  for (let count = 1; count < MAX_FOLLOWED_SERVERS; count++) await follow(`server-${count}`);
+  registry.network = 'down';
+  const { length } = registry.requests;
+  await verify({ server: 'github', digest, home });
+  t.equal(registry.requests.length, length);
+  await follow('one-more');
+  await until(() => registry.streams.size === 0, 'the oldest to be closed');
+});

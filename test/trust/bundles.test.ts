@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { generateKeyPairSync, sign as signBytes } from 'node:crypto';
 import t from 'tap';
 import { signCheckpoint } from '../../src/log/checkpoint.js';
 import { loggedBundle, unloggedBundle } from '../../src/trust/bundle.js';
@@ -154,6 +154,9 @@ t.test("an entry has one form, and a signer's clock may be five minutes ahead", 
 t.test('checking an entry ahead changes no verdict on it', async (t) => {
   const { envelope, verifier } = record.entry;
   const [signature] = envelope.signatures;
+  const payload = payloadOf(envelope);
+  const plainText = Buffer.concat([Buffer.from(`DSSEv1 10 text/plain ${payload.length} `), payload]);
+  const ofPlainText = signBytes(null, plainText, ledger.keys['second-approver']).toString('base64');
   const entries = [
     record.entry,
     ledger.sign('approval', 'github', digest, { key: newKey() }),
@@ -163,7 +166,7 @@ t.test('checking an entry ahead changes no verdict on it', async (t) => {
     { envelope },
     { verifier, envelope: { ...envelope, signatures: [signature, signature] } },
     { verifier, envelope: { ...envelope, signatures: [] } },
-    { verifier, envelope: { ...envelope, payloadType: 'text/plain' } },
+    { verifier, envelope: { ...envelope, payloadType: 'text/plain', signatures: [{ sig: ofPlainText }] } },
   ];
   const verdict = async (entry) => openEntry(entry, ledger.policy, new Date()).approver;
   for (const [at, entry] of entries.entries()) {
@@ -178,6 +181,9 @@ t.test('a refusal names a stranger, or a missing timestamp, as the cause', async
     /not an approver/,
   );
   const bundle = ledger.bundle(record);
+  const twice = ledger.bundle(record);
+  twice.verificationMaterial.tlogEntries.push(...bundle.verificationMaterial.tlogEntries);
+  t.throws(() => verify(twice), { cause: /one proved/ });
   delete bundle.verificationMaterial.tlogEntries[0].inclusionPromise;
   t.throws(() => verify(bundle), { cause: /proved and stamped/ });
 });

@@ -3,7 +3,7 @@ import { initializeCA, initializeCTLog } from '@sigstore/mock/dist/fulcio/index.
 import t from 'tap';
 import { unloggedBundle } from '../../src/trust/bundle.js';
 import { checkPolicy } from '../../src/trust/policy.js';
-import { openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
+import { checkAhead, openEntry, openSubmission, verifyBundle } from '../../src/trust/verify-bundle.js';
 import { DAY, Ledger, newKey } from '../support/ledger.js';
 
 const IDENTITY = { issuer: 'https://login.example.com', subject: 'first.approver@example.com' };
@@ -53,6 +53,8 @@ t.test('a certificate counts if it was logged while valid', async (t) => {
   const entry = await authority.sign(ledger);
   t.match(submit(ledger, entry), { approver: 'first-approver', entry });
   t.equal(verify(ledger, entry).approver, 'first-approver');
+  await checkAhead(entry);
+  t.equal(openEntry(entry, ledger.policy, new Date()).approver, 'first-approver');
   t.throws(() => submit(ledger, entry, tomorrow()), { code: 'invalid' });
   t.throws(() => verify(ledger, entry, Math.floor(tomorrow().getTime() / 1000)), { code: 'invalid' });
 });

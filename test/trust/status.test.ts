@@ -110,3 +110,12 @@ t.test('remembered revocations are added to those listed, once each', async (t) 
     { id: 'dropped', digest: null, former: false },
   ]);
 });
+
+t.test('a checkpoint that gives the right root another size proves no approval', async (t) => {
+  const { ledger, digest, told } = setUp();
+  const record = ledger.approve('github', digest);
+  ledger.revoke('other');
+  // In a log of three, entry 1 has a path of the same shape as in a log of four.
+  const note = signCheckpoint({ ...ledger.checkpoint, size: 4 }, ledger.logKey);
+  t.same(told({ approvals: [ledger.bundle(record, note)] }).approvals, []);
+});
