@@ -22,7 +22,7 @@ import { openStanding } from '../../src/client/status/source.js';
 import { verify } from '../../src/client/status/verify.js';
 import { formatTrust } from '../../src/trust/trust-file.js';
 import { until } from '../support/cli.js';
-import { DAY, newKey } from '../support/ledger.js';
+import { DAY, newKey, signPolicy } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
 async function setUp(t, edit = undefined) {
@@ -217,3 +217,22 @@ t.test('verify() follows a bounded number of servers, and keeps those within the
   await follow('one-more');
   await until(() => registry.streams.size === 0, 'the oldest to be closed');
 });
+
+t.test(
+  'a guard asks for the policies in between only when it cannot do without, and once for a bad status',
+  async (t) => {
+    const { registry, ledger, fetch } = await setUp(t);
+    await fetch();
+    ledger.amend();
+    ledger.amend();
+    await fetch();
+    const own = newKey();
+    const policy = ledger.append({ envelope: signPolicy({ ...ledger.policy, version: 4 }, [own]) });
+    registry.status = (server) => ledger.status(server, { policy });
+    await t.rejects(fetch(), { code: 'invalid' });
+    t.same(
+      registry.requests.map((path) => path.split('/').at(-1)),
+      ['status', 'status', 'consistency', 'status'],
+    );
+  },
+);

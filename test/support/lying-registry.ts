@@ -1,13 +1,14 @@
 // A registry on loopback that holds the real log key. It is honest until a test tells it to lie.
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { answerConsistency } from '../../src/log/prove.js';
 import { openSubmission } from '../../src/trust/admission.js';
 import { formatTrust, trustFor } from '../../src/trust/trust-file.js';
-import { scratch } from './cli.js';
 import { Ledger } from './ledger.js';
 
 export class LyingRegistry {
@@ -38,7 +39,9 @@ export class LyingRegistry {
 
   /** A new home that pins the first policy's root keys. */
   home(t) {
-    const folder = scratch(t);
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'toolvouch-')));
+    // A guard that was just closed may still be writing its cache, and only this form of rm lists the folder again.
+    t.teardown(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
     writeFileSync(join(folder, 'trust.json'), formatTrust(this.trust));
     writeFileSync(join(folder, 'token'), 'any-token');
     return folder;
