@@ -22,7 +22,7 @@ import { openStanding } from '../../src/client/status/source.js';
 import { verify } from '../../src/client/status/verify.js';
 import { formatTrust } from '../../src/trust/trust-file.js';
 import { until } from '../support/cli.js';
-import { DAY, newKey, signPolicy } from '../support/ledger.js';
+import { DAY, Ledger, newKey, signPolicy } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
 async function setUp(t, edit = undefined) {
@@ -41,7 +41,7 @@ async function setUp(t, edit = undefined) {
 }
 
 t.test("a bundle's checkpoint is compared with those seen, and a fork stops every command", async (t) => {
-  const { ledger, home, digest, fetch } = await setUp(t);
+  const { registry, ledger, home, digest, load, fetch } = await setUp(t);
   const confirm = (logged) => confirmLogged({ logged, policy: ledger.trusted, home });
   const head = () => ({ checkpoint: ledger.checkpoint, note: ledger.note });
   const early = head();
@@ -59,6 +59,13 @@ t.test("a bundle's checkpoint is compared with those seen, and a fork stops ever
   await t.rejects(confirm(seen), { code: 'forked' });
   ledger.rewind(1);
   await t.rejects(fetch('third'), { code: 'forked' });
+  registry.status = () => ({ payload: 'none' });
+  process.env.TOOLVOUCH_STATUS = join(home, 'foreign.json');
+  const foreign = { status: new Ledger().status('github'), policies: [], snapshots: [] };
+  writeFileSync(process.env.TOOLVOUCH_STATUS, formatExport(foreign));
+  await t.rejects(load(), { code: 'forked' }, 'it is named before any other fault');
+  delete process.env.TOOLVOUCH_STATUS;
+  registry.status = (server) => ledger.status(server);
   t.match(await fetchStatusToRevoke({ server: 'github', home }), { doubt: { code: 'forked' } });
 });
 
@@ -81,6 +88,7 @@ t.test(
     t.ok((await load()).revoked);
     process.env.TOOLVOUCH_STATUS = join(home, 'before.json');
     t.ok((await load()).revoked, 'an older file revives nothing');
+    t.equal(recall({ home }).checkpoints.length, 1, 'a checkpoint that was not proved is not remembered');
     ledger.rewind(approval.index);
     ledger.revoke('other');
     useExport('forked.json');
