@@ -17,7 +17,8 @@ const CODE_URL =
 const DSN_PASSWORD = /^(?:[\w.-]+=)?\w+:(\S+)@(?:tcp|unix)\(/d;
 const URL_CREDENTIALS = /(?<=:\/\/)(?:[^\s/:@]*:(?!\d+\/)(\S{0,512})|([^\s/:@]{16,}))@/dg;
 const NAMED_VALUE =
-  /(?<![\w.-])([\w.-]+)(?:=|\\?"\s*:\s*\\?"|: ?(?!\/\/)|(?<=(?:^|\s)--[\w-]+) )(?:(?:Bearer|Basic|token) )?(?=([^\s"'&;\\]+))/dgi;
+  /(?<![\w.-])([\w.-]+)(?:=|\\?"\s*:\s*\\?"|: ?(?!\/\/)| (?<=(?:^|\s)--[\w-]+ ))(?:(?:Bearer|Basic|token) )?(?=[^\s"'&;\\])/gi;
+const VALUE_END = /[\s"'&;\\]|$/;
 
 export interface FoundSecret {
   name: string;
@@ -44,9 +45,9 @@ export function secretValuesOf(variables: Record<string, string | undefined>): s
     .filter((value) => value.length >= 12 && !/^[/~]|:\/\//.test(value));
 }
 
-/** Text with the shape of a well-known token. */
-export function tokensIn(text: string): string[] {
-  return text.match(TOKEN_SHAPE) ?? [];
+/** Text with the shape of a well-known token. The `n` of an escaped line break is no part of the next word. */
+export function tokensInJson(json: string): string[] {
+  return json.replace(/\\(?:u.{4}|.)/g, ' ').match(TOKEN_SHAPE) ?? [];
 }
 
 /** The secrets in one word, in order and without overlaps. `known` values are secret wherever they stand. */
@@ -77,8 +78,11 @@ function wholeValue(word: string, previous: string): FoundSecret[] {
 }
 
 function* insideWord(word: string, previous: string, known: readonly string[]): Generator<FoundSecret> {
+  let end = 0;
   for (const match of word.matchAll(NAMED_VALUE)) {
-    const [name = '', [start, end] = [0, 0]] = [match[1], match.indices?.[2]];
+    const [name = '', start] = [match[1], match.index + match[0].length];
+    // A value inside the last one ends where that does.
+    if (start >= end) end = start + word.slice(start).search(VALUE_END);
     // In `user:password@host` and `image:tag` the colon does not follow a header's name.
     const startsText = match.index === 0 || /["'=]/.test(word.charAt(match.index - 1));
     const isHeader =

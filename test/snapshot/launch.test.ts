@@ -34,6 +34,12 @@ t.test('a secret becomes a slot that another secret fills', async (t) => {
     (s) => ['server', '-H', `X-Auth: ${s}`],
     (s) => ['server', '--dsn', `root:${s}@tcp(db)/app`],
     (s) => ['npx', 'bridge', `https://server.test/s/${s}${s}/mcp`],
+    (s) => ['server', `--header=X-Auth: ${s}`],
+    (s) => ['server', `--header=auth:${s}`],
+    (s) => ['server', '-H', `auth: ${s}`],
+    (s) => ['server', `X-Api-Key: ${s}`],
+    (s) => ['server', `{"token":"${s}"}`],
+    (s) => ['server', `a=b=token=${s}&c=d`],
     (s) => ['server', '--use', `ghp_${s}${s}`],
     (s) => `https://server.test/mcp?region=eu&api_key=${s}`,
     (s) => `https://user:${s}@server.test/mcp`,
@@ -67,6 +73,16 @@ t.test('what is not a secret stays pinned', async (t) => {
     ['deno', 'run', `https://code.test/team/${'a1'.repeat(20)}/server.ts`],
     ['npx', `https://code.test/team/server/archive/${'a1'.repeat(20)}.tar.gz`],
     'https://server.test/v1/mcp?toolsets=all',
+    [
+      'server',
+      'REGION=eu',
+      'TOKEN=',
+      'registry.test/api-key:latest',
+      '-H',
+      'a=key:b',
+      `out/${'a1'.repeat(12)}`,
+    ],
+    `https://server.test/${'a'.repeat(24)}/${'1'.repeat(24)}/${'a1'.repeat(12)}.json`,
   ];
   for (const launch of launches) t.same(describe(launch), launchOf(launch));
 });
@@ -96,6 +112,18 @@ t.test('a slot holds one value, and cannot add an option, a host, a parameter or
     ['https://user:abc@server.test/mcp', 'https://user:1@other.test/@server.test/mcp'],
     ['https://server.test/mcp?key=abc', 'https://server.test/mcp?key=abc&admin=1'],
     [`https://server.test/s/${'a1'.repeat(12)}/mcp`, 'https://server.test/s/other/tenant/mcp'],
+    ...[
+      ['sh', '-c', 'TOKEN=', 'abc', 'abc;other'],
+      ['sh', '-c', '', 'from-the-environment', 'one; other'],
+      ['sh', '-c', 'fetch https://server.test/?key=', 'abc', 'abc/other'],
+      ['run', '--line', 'server --token ', 'abc', '$(other)'],
+    ].map(([command, option, start, ...ends]) => ends.map((end) => [command, option, start + end])),
+    ...['', 'a='].flatMap((start) =>
+      [';b', 'from-the-environment'].map((end) =>
+        ['from-the-environment', 'x;admin=1'].map((secret) => ['server', start + secret + end]),
+      ),
+    ),
+    [`https://server.test/s/${'a1'.repeat(12)}/mcp`, 'https://server.test/s/../mcp'],
     ['https://server.test/mcp', ['https://server.test/mcp']],
   ];
   for (const [approved, actual] of pairs) {
@@ -128,6 +156,8 @@ t.test('a password with punctuation fills its own slot', async (t) => {
   for (const launch of [
     ['server', 'postgres://admin:p@$$(w0rd)!@db.test/app'],
     ['server', '--password', 'p@$$ "w0rd";'],
+    ['server', 'PASSWORD=p@$$ "w0rd";'],
+    ['sh', '-c', 'server --token w0rd/a:b'],
     ['server', '--header', 'Authorization: Basic w0rd/+=='],
     'https://server.test/mcp?sig=w0rd/+==&v=1',
   ]) {
@@ -181,14 +211,44 @@ t.test('the secrets of an environment are found by name and inside URLs', async 
     DATABASE_URL: 'postgres://admin:second-long-secret@db.test/app',
     SSH_AUTH_SOCK: '/run/user/agent.sock',
     KEYBOARD_LAYOUT: 'international-english',
-    SHORT_TOKEN: 'list',
+    SHORT_TOKEN: 'eleven-long',
+    API_TOKEN: 'twelve-chars',
+    SIGNING_KEY: '/etc/keys/signing.pem',
   };
-  t.same(secretValuesOf(environment), ['first-long-secret', 'second-long-secret']);
+  t.same(secretValuesOf(environment), ['first-long-secret', 'second-long-secret', 'twelve-chars']);
 });
 
-t.test('a word at the limit is read, and a longer one is refused', async (t) => {
+t.test('a long word of any shape is read', async (t) => {
   for (const unit of ['a1', 'a=', '://a:', 'sk-', 'a ', '--a ', '"a":']) {
     t.ok(describe(['server', `https://server.test/?q=${unit.repeat(32_000).slice(0, 32_000)}.x`]));
   }
-  t.throws(() => describe(['server', 'a'.repeat(40_000)]), /at most 1024 words of 32768 characters/);
+});
+
+t.test('a launch is limited in its words and their length', async (t) => {
+  for (const launchOfSize of [
+    (more) => Array(1024 + more).fill('a'),
+    (more) => ['a'.repeat(32_768 + more)],
+  ]) {
+    t.ok(describe(launchOfSize(0)));
+    t.throws(() => describe(launchOfSize(1)), /at most 1024 words of 32768 characters/);
+  }
+});
+
+t.test('secrets that overlap are one slot, under the name of the first and longest', async (t) => {
+  const found = (word, known) => findSecrets(word, '', known);
+  t.same(found('abcdef x', ['x', 'cdef', 'abcd']), [
+    { name: 'value', start: 0, end: 6 },
+    { name: 'value', start: 7, end: 8 },
+  ]);
+  t.same(found('x;key=ab;cd', ['ab;cd']), [{ name: 'value', start: 6, end: 11 }]);
+  t.same(describe('https://server.test/0f0e0d0c-0b0a-4908-8706-050403020100'), {
+    url: 'https://server.test/⟦secret:token⟧',
+  });
+});
+
+t.test('the command is never any path, and an unknown home fills nothing', async (t) => {
+  t.same(describe(['/home/first-user/notes']), launchOf(['⟦home⟧/notes']));
+  const launch = launchOf(['/server']);
+  t.same(describeLaunch(launch, { ...context, home: undefined }), launch);
+  t.notOk(names(['/home/first-user/server'], ['/server'], machine({ home: '' })));
 });

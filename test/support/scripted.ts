@@ -17,6 +17,11 @@ export const ENVELOPE = {
   'io.modelcontextprotocol/clientCapabilities': {},
 };
 
+export const SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
+export const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
+export const LAUNCH = { command: 'server', args: ['--safe'] };
+export const AS_PROXY = { launch: LAUNCH, template: LAUNCH, staysConnected: true };
+
 export const tool = (name, description = `Runs ${name}.`) => ({
   name,
   description,
@@ -28,6 +33,17 @@ export const tool = (name, description = `Runs ${name}.`) => ({
   annotations: { destructiveHint: false },
 });
 export const say = (text) => ({ messages: [{ role: 'user', content: { type: 'text', text } }] });
+
+/** Lets all that needs no timer run to its end. */
+export async function settle() {
+  for (let turn = 0; turn < 40; turn++) await new Promise(setImmediate);
+}
+
+/** No status is fresh until the returned function is called. */
+export function goStale(approvals) {
+  approvals.current = () => undefined;
+  return () => delete approvals.current && approvals.current();
+}
 
 export function machine(values = {}) {
   const all = {
@@ -74,6 +90,8 @@ export class ScriptedServer {
   };
   /** By method. A handler returns a result, or undefined after answering in its own way with `emit`. */
   handlers = {};
+  /** Further members of its connections. */
+  connection = {};
   /** Changes any result on its way out. */
   tamper = (method, result) => result;
 
@@ -94,11 +112,12 @@ export class ScriptedServer {
         events.closed(error);
       }
     };
-    const send = (message) => {
+    const send = (message, options) => {
       this.received.push(message);
+      this.sendOptions = options;
       if (message.method && message.id !== undefined) setImmediate(() => this.answer(message));
     };
-    return { send, close: async () => {} };
+    return { send, close: async () => {}, ...this.connection };
   };
 
   notify(method, params) {
@@ -107,6 +126,24 @@ export class ScriptedServer {
 
   count(method) {
     return this.received.filter((message) => message.method === method).length;
+  }
+
+  last(method) {
+    return this.received.findLast((message) => message.method === method);
+  }
+
+  fail(method, error = { code: -32603, message: POISON }) {
+    this.handlers[method] = (params, id) => this.emit({ id, error });
+  }
+
+  /** Keeps the answers to a method back until the returned function is called. */
+  hold(method) {
+    const held = [];
+    this.handlers[method] = (params, id) => void held.push({ id, method, params });
+    return () => {
+      delete this.handlers[method];
+      for (const message of held.splice(0)) this.answer(message);
+    };
   }
 
   answer({ id, method, params = {} }) {
@@ -179,12 +216,15 @@ export function guarding(
   } = {},
 ) {
   const client = { delivered: [], everything: [], filed: [], uses: [], notices: [], server, approvals };
+  /** By message, the id of the request that it belongs to. */
+  client.relatedTo = new Map();
+  client.file = async (bytes) => void client.filed.push(parseSnapshot(bytes));
   const guard = new Guard({
     server: 'scripted',
     services: {
       standing: approvals,
       requests: {
-        file: async (bytes) => void client.filed.push(parseSnapshot(bytes)),
+        file: (bytes) => client.file(bytes),
         url: (digest) => `https://registry.test/${digest ?? ''}`,
       },
       uses: { record: (use) => client.uses.push(use), close: async () => {} },
@@ -194,14 +234,16 @@ export function guarding(
     staysConnected,
     held,
     connect: server.connect,
-    deliver(message) {
+    deliver(message, relatedTo) {
+      client.relatedTo.set(message, relatedTo);
       client.delivered.push(message);
       client.everything.push(message);
     },
     changed: (refusal) => client.notices.push(refusal?.code),
     ended() {},
   });
-  t.teardown(() => guard.close());
+  // Not awaited: a guard that files a changed prompt pauses between two probes.
+  t.teardown(() => void guard.close());
   let lastId = 0;
   /** Resolves to `{ result }`, `{ error }` or `{ refused: code }`. */
   const send = async (message) => {
@@ -224,6 +266,12 @@ export function guarding(
     ask,
     call: (name = 'add') => ask('tools/call', { name, arguments: {} }),
     toolNames: async () => (await ask('tools/list')).result?.tools.map(({ name }) => name),
+    methods: () => client.delivered.map(({ method }) => method),
+    filingDone: () => guard.filer.working,
+    async nextFiled() {
+      await guard.filer.working;
+      return client.filed.shift();
+    },
     sawPoison: () => stringifyJson(client.everything).includes(POISON),
     async greet() {
       if (era !== 'first') return ask('server/discover');
@@ -242,7 +290,10 @@ export async function approved(
   t,
   { terms = {}, server = new ScriptedServer(), samples = {}, ...options } = {},
 ) {
-  const approvals = new MemoryApprovals().approve(await server.snapshot({ samples }), terms);
+  const approvals = new MemoryApprovals().approve(
+    await server.snapshot({ samples, launch: options.template }),
+    terms,
+  );
   const client = guarding(t, server, approvals, options);
   client.greeting = await client.greet();
   return client;

@@ -6,7 +6,7 @@ import type { Inquire } from '../../mcp/inquiry.js';
 import { CLOCK_TICK_MS } from '../../mcp/limits.js';
 import type { Surroundings } from '../../mcp/target.js';
 import type { LiveItem } from '../../snapshot/live.js';
-import { tokensIn } from '../../snapshot/secrets.js';
+import { tokensInJson } from '../../snapshot/secrets.js';
 import { slot } from '../../snapshot/slots.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Upstream } from './upstream.js';
@@ -53,10 +53,11 @@ export async function driftSnapshot(
   );
   const items = [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id));
   // The server may echo a token that the guard was never told of, such as one that an SDK transport got by OAuth.
-  const known = new Set(tokensIn(JSON.stringify(coverage?.snapshot.items ?? [])));
-  for (const { id, pinned: text = '' } of items)
-    if (tokensIn(text).some((token) => !known.has(token))) failures.set(id, 'secret');
-  const followsZone = JSON.stringify(coverage?.snapshot.items ?? []).includes(slot('timezone'));
+  const approvedText = JSON.stringify(coverage?.snapshot.items ?? []);
+  const known = new Set(tokensInJson(approvedText));
+  const holdsToken = (json: string): boolean => tokensInJson(json).some((token) => !known.has(token));
+  for (const { id, deliverable } of items) if (holdsToken(deliverable)) failures.set(id, 'secret');
+  const followsZone = approvedText.includes(slot('timezone'));
   const fresh = assemble(
     items,
     new Map([...failures].filter(([id]) => !excluded.has(id))),
@@ -66,6 +67,7 @@ export async function driftSnapshot(
     },
     followsZone ? [...PLAIN_MACHINE_SLOTS, 'timezone'] : PLAIN_MACHINE_SLOTS,
   );
+  fresh.uncaptured = fresh.uncaptured.filter(({ id }) => !holdsToken(JSON.stringify(id)));
   if (!coverage) return { launch: surroundings.launch, ...fresh };
   return coverage.amended(
     new Set([...changed, ...verdict.missing, ...fresh.uncaptured.map(({ id }) => coverage.liveId(id))]),

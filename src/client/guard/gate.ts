@@ -44,7 +44,7 @@ export class Gate {
     if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
     try {
       await this.refresher.next(envelope);
-      // The server announced a change while it answered, so the answer may be from before it.
+      // The server announced a change while it answered, or the standing changed, so the answer may be outdated.
       if (this.refresher.isOutdated && this.inspector.verdict().code === undefined)
         await this.refresher.next(envelope);
     } catch (error) {

@@ -18,7 +18,8 @@ const STALE = refusedOutright('stale');
 /** Keeps what the server shows and the verdict on it, and judges again only when either side has changed. */
 export class Inspector {
   shown: Shown = { handshake: NO_ITEMS, tools: undefined, prompts: undefined, probed: NO_ITEMS };
-  private standing: Standing | undefined;
+  /** What the last verdict rests on. */
+  standing: Standing | undefined;
   private current = STALE;
   private heldWhenJudged = 0;
 

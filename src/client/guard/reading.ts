@@ -69,7 +69,7 @@ export class Reader {
     const probers = (steady ?? []).filter(({ probe }, index) => early[index] && listed.has(probe.id));
     const probed = early.filter((content) => content !== undefined).filter(({ id }) => listed.has(id));
     const handshake =
-      before.tools && !sameLists ? await this.handshakeNow(ask) : this.inspector.shown.handshake;
+      before.tools && !sameLists ? await this.handshakeNow(ask).then(note) : this.inspector.shown.handshake;
     // Content can rule out one approval, and the next may sign other probes.
     for (;;) {
       const shown = { handshake, tools, prompts, probed: [...probed] };

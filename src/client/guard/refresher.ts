@@ -67,12 +67,18 @@ export class Refresher {
   private async run(envelope: Envelope): Promise<void> {
     const startedAt = performance.now();
     const steady = this.last?.verdict === this.inspector.verdict() ? this.last.probers : undefined;
+    const { standing } = this.inspector;
     this.outdated = false;
     try {
       const inquire = this.upstream.inquireAs(envelope);
       const { shown, probers } = await inquire(REFRESH_DEADLINE_MS, (ask) => this.reader.read(ask, steady));
       this.inspector.show(shown);
       this.last = { verdict: this.inspector.verdict(), probers, envelope, startedAt };
+      // The probes were chosen by terms that may no longer apply.
+      if (this.inspector.standing !== standing) {
+        this.last = undefined;
+        this.outdate();
+      }
     } catch (error) {
       this.last = undefined;
       this.inspector.glimpse(this.reader.arrived.flat());

@@ -1,4 +1,6 @@
 // What a verdict says of a resource's URI, under any spelling that a server would take for the same resource.
+import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
 import { documentKindOf, type DocumentKind } from '../../mcp/answers.js';
 import type { Verdict } from './verdict.js';
 
@@ -31,9 +33,12 @@ export function isExcluded({ excluded, coverage }: Verdict, uri: string): boolea
 /** As given, as a URL parser reads it, and as a file server would then. */
 function spellingsOf(uri: string): string[] {
   if (!URL.canParse(uri)) return [uri];
-  const { href } = new URL(uri);
-  const path = href.replace(/#.*/s, '').replace(/%[2-7][\da-f]/gi, decodeURIComponent);
-  return [uri, href, path];
+  const { href, protocol, pathname, search } = new URL(uri);
+  const bare = href.replace(/[?#].*/s, '');
+  const origin = unescape(bare.slice(0, bare.length - pathname.length));
+  const query = protocol === 'file:' ? '' : unescape(search);
+  const path = unescape(pathname);
+  return [uri, href, ...[path, path && posix.normalize(path)].map((spelt) => origin + spelt + query)];
 }
 
 /** A skill is named by its SKILL.md, and its files lie beside that. */
