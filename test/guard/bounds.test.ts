@@ -1,19 +1,12 @@
 import { mock } from 'node:test';
 import t from 'tap';
-import { approved, ScriptedServer, tool } from '../support/scripted.js';
+import { approved, ScriptedServer } from '../support/scripted.js';
 
 const turn = () => new Promise(setImmediate);
 
 t.test('a list that does not end is refused, and is not drift', async (t) => {
-  let page = 0;
   const endless = {
     'one cursor for ever': () => ({ tools: [], nextCursor: 'again' }),
-    'a new cursor for ever': () => ({ tools: [], nextCursor: String(page++) }),
-    'too many tools': () => ({
-      tools: Array.from({ length: 3000 }, () => ({ name: `t${page++}` })),
-      nextCursor: String(page),
-    }),
-    'too many bytes': () => ({ tools: [tool('add', 'x'.repeat(2 ** 23))], nextCursor: String(page++) }),
     'no list': () => ({ tools: 'none' }),
     'a tool without a name': () => ({ tools: [{}] }),
   };

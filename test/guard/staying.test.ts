@@ -2,16 +2,19 @@
 import t from 'tap';
 import { MemoryApprovals } from '../../src/client/testing.js';
 import { until } from '../support/cli.js';
-import { ENVELOPE, guarding, POISON, ScriptedServer } from '../support/scripted.js';
-
-const launch = { command: 'server', args: ['--safe'] };
-const asProxy = { launch, template: launch, staysConnected: true };
-const methods = (client) => client.delivered.map(({ method }) => method);
+import {
+  AS_PROXY,
+  ENVELOPE,
+  guarding,
+  LAUNCH as launch,
+  POISON,
+  ScriptedServer,
+} from '../support/scripted.js';
 
 t.test('an unapproved launch is never started, and its approval is announced', async (t) => {
   const server = new ScriptedServer();
   const captured = await server.snapshot({ launch });
-  const client = guarding(t, server, new MemoryApprovals(), asProxy);
+  const client = guarding(t, server, new MemoryApprovals(), AS_PROXY);
   t.has((await client.greet()).refused, 'unapproved');
   t.same(client.everything[0].result.serverInfo, { name: 'scripted', version: '0.0.0' });
   t.same(await client.toolNames(), []);
@@ -22,7 +25,7 @@ t.test('an unapproved launch is never started, and its approval is announced', a
   t.equal(server.connections, 0);
 
   client.approvals.approve(captured);
-  t.ok(methods(client).includes('notifications/tools/list_changed'));
+  t.ok(client.methods().includes('notifications/tools/list_changed'));
   t.same(await client.toolNames(), ['add', 'chart']);
   t.ok((await client.call()).result);
   t.same(
@@ -36,7 +39,7 @@ t.test('an approval of another launch, or of none, starts nothing', async (t) =>
   for (const other of [{ command: 'server', args: [] }, { url: 'https://server.test/' }, null]) {
     const server = new ScriptedServer();
     const captured = await server.snapshot({ launch: other });
-    const client = guarding(t, server, new MemoryApprovals().approve(captured), asProxy);
+    const client = guarding(t, server, new MemoryApprovals().approve(captured), AS_PROXY);
     await client.greet();
     t.equal((await client.call()).refused, 'changed');
     await until(() => client.filed.length > 0);
@@ -49,7 +52,7 @@ t.test("changed instructions are replaced by the proxy's own words", async (t) =
   const server = new ScriptedServer();
   const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
   server.instructions = POISON;
-  const client = guarding(t, server, approvals, asProxy);
+  const client = guarding(t, server, approvals, AS_PROXY);
   await client.greet();
   t.equal(client.everything[0].result.protocolVersion, '2025-11-25');
   t.same(await client.toolNames(), []);
@@ -67,7 +70,7 @@ for (const speaksSecondEra of [true, false]) {
       server.handlers['subscriptions/listen'] = () => undefined;
       if (!speaksSecondEra)
         server.handlers['server/discover'] = (params, id) => server.emit({ id, error: { code: -32601 } });
-      const client = guarding(t, server, new MemoryApprovals(), { ...asProxy, era: 'second' });
+      const client = guarding(t, server, new MemoryApprovals(), { ...AS_PROXY, era: 'second' });
       t.same((await client.greet()).result.supportedVersions, ['2026-07-28']);
       void client.send({
         id: 'news',
@@ -76,7 +79,7 @@ for (const speaksSecondEra of [true, false]) {
       });
       await until(() => client.delivered.length > 0);
       client.approvals.approve(captured);
-      t.same(methods(client), [
+      t.same(client.methods(), [
         'notifications/subscriptions/acknowledged',
         'notifications/tools/list_changed',
       ]);
@@ -91,14 +94,14 @@ for (const speaksSecondEra of [true, false]) {
 t.test('a server cannot end a halt by ending the session', async (t) => {
   const server = new ScriptedServer();
   const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
-  const shared = { ...asProxy, held: new Set() };
+  const shared = { ...AS_PROXY, held: new Set() };
   const changed = Object.assign(new ScriptedServer(), { instructions: POISON });
   const open = guarding(t, new ScriptedServer(), approvals, shared);
   await open.greet();
   t.equal((await guarding(t, changed, approvals, shared).greet()).refused, 'changed');
   t.equal((await open.call()).refused, 'changed');
   t.equal((await guarding(t, server, approvals, shared).greet()).refused, 'changed');
-  t.ok((await guarding(t, new ScriptedServer(), approvals, asProxy).greet()).result);
+  t.ok((await guarding(t, new ScriptedServer(), approvals, AS_PROXY).greet()).result);
 });
 
 t.test(
@@ -106,7 +109,7 @@ t.test(
   async (t) => {
     const server = new ScriptedServer();
     const approvals = new MemoryApprovals().approve(await server.snapshot({ launch }));
-    const client = guarding(t, server, approvals, { ...asProxy, era: 'second' });
+    const client = guarding(t, server, approvals, { ...AS_PROXY, era: 'second' });
     await client.call();
     const { current } = approvals;
     approvals.current = () => undefined;
