@@ -1,12 +1,15 @@
 // The approvals and revocations of the current log, as the record is read in order.
+import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '../log/checkpoint.js';
 import type { Terms } from '../snapshot/terms.js';
 import { openEntry } from '../trust/admission.js';
+import type { Approval } from '../trust/decision.js';
 import type { Entry } from '../trust/entry.js';
 import type { Policy } from '../trust/policy.js';
 import { judge, type SignedApproval, type Verdict } from '../trust/quorum.js';
 import { Refusal } from '../trust/refusal.js';
 import { ends, type RevocationRef } from '../trust/revocation.js';
+import { isoTime } from './scope.js';
 import type { DecisionStep, PolicyStep, Step } from './step.js';
 
 /** One key or certificate. A later policy may drop it, or rename its holder. */
@@ -15,27 +18,24 @@ interface Signer {
   sample: { entry: Entry; loggedAt: Date };
 }
 
-export class Vote implements SignedApproval {
-  constructor(
-    private readonly signer: Signer,
-    /** Without its reason and ticket, which would fill the memory. */
-    readonly approval: SignedApproval['approval'],
-    private readonly time: number,
-    readonly position: number,
-  ) {}
+export interface Vote extends SignedApproval {
+  position: number;
+}
 
-  get approver(): string {
-    return this.signer.approver;
-  }
-
-  get loggedAt(): Date {
-    return new Date(this.time);
-  }
+/** An approval in a few dozen bytes, since a ledger holds every one. Times are in milliseconds. */
+interface Packed {
+  /** Shared by the approvals that differ only in who signed when, and why. */
+  subject: Approval;
+  signer: Signer;
+  position: number;
+  signedAt: number;
+  expiresAt: number;
+  loggedAt: number;
 }
 
 export class Ledger {
   #policy: Policy | undefined;
-  readonly #servers = new Map<string, { votes: Vote[]; revocations: RevocationRef[] }>();
+  readonly #servers = new Map<string, { votes: Packed[]; revocations: RevocationRef[] }>();
   readonly #signers = new Map<string | undefined, Signer>();
   readonly #terms = new Map<string, Terms>();
   readonly #checkpoints = new Map<string, Checkpoint>();
@@ -49,10 +49,10 @@ export class Ledger {
     else if (step.kind !== 'usage') this.#takeDecision(step);
   }
 
-  /** Its `ended` is not whole: an approval that can never count again is forgotten. */
+  /** Its `ended` is not whole: a revoked approval is forgotten. */
   verdict(server: string, now: Date, digest?: string | null): Verdict<Vote> {
     const { votes = [], revocations = [] } = this.#servers.get(server) ?? {};
-    const approvals = digest ? votes.filter(({ approval }) => approval.digest === digest) : votes;
+    const approvals = votes.filter(({ subject }) => !digest || subject.digest === digest).map(unpack);
     return judge({ policy: this.#policy as Policy, server, approvals, revocations, now });
   }
 
@@ -71,20 +71,36 @@ export class Ledger {
     if (decision.kind === 'revocation') {
       const revocation = { id, digest: decision.digest };
       record.revocations.push(revocation);
-      record.votes = record.votes.filter(({ approval }) => !ends(revocation, approval, policy));
+      record.votes = record.votes.filter(({ subject }) => !ends(revocation, subject, policy));
     }
     if (decision.kind !== 'approval') return;
-    const approval = {
+    const terms = kept(this.#terms, JSON.stringify(decision.terms), decision.terms);
+    // Once it is admitted, only the origin of an approval's checkpoint bears on a verdict.
+    const checkpoint = kept(this.#checkpoints, decision.checkpoint.origin, decision.checkpoint);
+    const subject = {
       ...decision,
       reason: '',
       ticket: undefined,
-      terms: kept(this.#terms, JSON.stringify(decision.terms), decision.terms),
-      // Once it is admitted, only the origin of an approval's checkpoint bears on a verdict.
-      checkpoint: kept(this.#checkpoints, decision.checkpoint.origin, decision.checkpoint),
+      signedAt: '',
+      expiresAt: '',
+      terms,
+      checkpoint,
     };
-    const signer = kept(this.#signers, entry.verifier, { approver, sample: { entry, loggedAt } });
-    record.votes.push(new Vote(signer, approval, loggedAt.getTime(), position));
+    const earlier = record.votes.at(-1)?.subject;
+    record.votes.push({
+      subject: earlier && isDeepStrictEqual(earlier, subject) ? earlier : subject,
+      signer: kept(this.#signers, entry.verifier, { approver, sample: { entry, loggedAt } }),
+      position,
+      signedAt: Date.parse(decision.signedAt),
+      expiresAt: Date.parse(decision.expiresAt),
+      loggedAt: loggedAt.getTime(),
+    });
   }
+}
+
+function unpack({ subject, signer, position, signedAt, expiresAt, loggedAt }: Packed): Vote {
+  const approval = { ...subject, signedAt: isoTime(signedAt), expiresAt: isoTime(expiresAt) };
+  return { approval, approver: signer.approver, loggedAt: new Date(loggedAt), position };
 }
 
 /** Nobody has the empty name, so an approval by it counts for nothing. */

@@ -1,4 +1,5 @@
 // Takes the record one entry at a time, and asks `trust` of each what the registry should have asked.
+import { hash } from 'node:crypto';
 import { openCheckpoint, type Checkpoint } from '../log/checkpoint.js';
 import { leafHash } from '../log/hash.js';
 import { admit, openEntry } from '../trust/admission.js';
@@ -126,10 +127,12 @@ export class Replay {
     const { decision, approver, id } = signed;
     const { kind, server, digest, checkpoint } = decision;
     if (kind !== recorded.kind) throw unsound(`It is not of the kind that it claims, ${recorded.kind}.`);
-    if (this.#decided.has(signed.dedupeKey)) throw unsound('It repeats an earlier entry.');
+    // Its hash takes a third of the memory.
+    const dedupeKey = hash('sha256', signed.dedupeKey, 'binary');
+    if (this.#decided.has(dedupeKey)) throw unsound('It repeats an earlier entry.');
     const revocations = this.#revocations.get(server) ?? [];
     admit(signed, { policy, now, revocations, requesters: [], rootAt: this.log.rootAt(checkpoint.size) });
-    this.#decided.add(signed.dedupeKey);
+    this.#decided.add(dedupeKey);
     if (kind === 'revocation') {
       revocations.push({ id, digest, index: recorded.index });
       this.#revocations.set(server, revocations);
