@@ -34,6 +34,13 @@ export const log: Migration = async (db, types) => {
     .addPrimaryKeyConstraint('subtrees_by_node', ['log', 'node'])
     .execute();
   await db.schema
+    .createTable('shortfalls')
+    .addColumn('server', 'text', (column) => column.primaryKey())
+    .addColumn('begins', 'bigint', (column) => column.notNull())
+    .addColumn('ends', 'bigint', (column) => column.notNull())
+    .execute();
+  await db.schema.createIndex('shortfalls_by_time').on('shortfalls').columns(['begins', 'ends']).execute();
+  await db.schema
     .createTable('log_keys')
     .addColumn('hint', 'text', (column) => column.primaryKey())
     .addColumn('private_key', 'text', (column) => column.notNull())

@@ -7,8 +7,10 @@ export const DAY_MS = 24 * 60 * 60 * SECOND;
 
 export const MAX_JSON_BYTES = 64 * KIB;
 export const JSON_BOUNDS = { depth: 32, parts: 200_000 };
-/** Items nest a few levels down. A typical tool has some 70 parts, and a snapshot at most 20,000 items. */
-export const SNAPSHOT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 2_000_000 };
+/** Of a snapshot or a policy. A typical tool has some 70 parts, and checking one part takes some 200 bytes. */
+export const DOCUMENT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 500_000 };
+/** Checking a snapshot takes about ten times its size, and a replica must fit in 512 MB. */
+export const MAX_FILED_BYTES = 16 * MIB;
 export const MAX_SEARCH_LENGTH = 200;
 export const DEFAULT_PAGE_ITEMS = 100;
 /** A page of log entries or policies ends once it is this large. */
@@ -28,8 +30,8 @@ export const MAX_CONNECTIONS = 25_000;
 export const DRAIN_MS = 5 * SECOND;
 export const SMALL_SNAPSHOT_BYTES = MIB;
 /** The bodies that one replica holds in memory at once, each way, in all and for one token. */
-export const MAX_BODY_BYTES_IN_FLIGHT = 96 * MIB;
-export const MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN = 48 * MIB;
+export const MAX_BODY_BYTES_IN_FLIGHT = 64 * MIB;
+export const MAX_BODY_BYTES_IN_FLIGHT_PER_TOKEN = 24 * MIB;
 
 export const DEFAULT_TOKEN_LIFETIME_MS = 365 * DAY_MS;
 export const MAX_TOKEN_LIFETIME_MS = 3 * 365 * DAY_MS;

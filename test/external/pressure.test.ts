@@ -3,7 +3,8 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import t from 'tap';
 import { RegistryClient } from '../../src/client/api/registry-client.js';
-import { MAX_SNAPSHOT_BYTES } from '../../src/snapshot/limits.js';
+import { MAX_FILED_BYTES } from '../../src/registry/limits.js';
+import { PAYLOAD_TYPE } from '../../src/trust/envelope.js';
 import { memoryOf, serving } from '../support/operations.js';
 import { snapshotOf, startRegistry } from '../support/registry.js';
 
@@ -51,7 +52,7 @@ const slow = Promise.all([
 ]);
 
 await t.test('oversized', async (t) => {
-  const body = Buffer.alloc(2 * MAX_SNAPSHOT_BYTES, ' ');
+  const body = Buffer.alloc(2 * MAX_FILED_BYTES, ' ');
   const tokens = await Promise.all(Array.from({ length: 12 }, () => newToken()));
   const answers = await Promise.all(
     tokens.flatMap((token) => [
@@ -68,19 +69,33 @@ await t.test('oversized', async (t) => {
 
 await t.test('deep, or dense with values, and just inside the limit of size', async (t) => {
   const repeated = (start, unit, end, size) => start + unit.repeat((size - 200) / unit.length) + end;
-  const inSnapshot = (unit) => {
+  const inSnapshot = (unit, size = MAX_FILED_BYTES - 200) => {
     const [start, end] = String(snapshotOf('HERE')).split('"HERE"');
-    return repeated(`${start}[`, unit, `0]${end}`, MAX_SNAPSHOT_BYTES - 200);
+    return repeated(`${start}[`, unit, `0]${end}`, size);
   };
   for (const [name, path, body] of [
-    ['nested lists', FILING, repeated('', '[', '', MAX_SNAPSHOT_BYTES)],
-    [
-      'nested lists that close',
-      FILING,
-      '['.repeat(MAX_SNAPSHOT_BYTES / 2) + ']'.repeat(MAX_SNAPSHOT_BYTES / 2),
-    ],
+    ['nested lists', FILING, repeated('', '[', '', MAX_FILED_BYTES)],
+    ['nested lists that close', FILING, '['.repeat(MAX_FILED_BYTES / 2) + ']'.repeat(MAX_FILED_BYTES / 2)],
     ['empty objects', FILING, inSnapshot('{},')],
     ['numbers', FILING, inSnapshot('0,')],
+    ['as many objects as may be', FILING, inSnapshot('{},', 740_000).replace('0]', '0 ]')],
+    [
+      'as many keys as may be',
+      FILING,
+      inSnapshot(
+        `{${Array.from({ length: 249_000 }, (_, n) => `"${n}${'k'.repeat(n ? 54 : 0) || '€'}":0`)}},`,
+        16.7e6,
+      ).replace('0]', '0 ]'),
+    ],
+    [
+      'a policy with a nested payload',
+      '/v1/policies',
+      JSON.stringify({
+        payloadType: PAYLOAD_TYPE,
+        signatures: [{ sig: 'AAAA' }],
+        payload: btoa('['.repeat(2e6) + ']'.repeat(2e6)),
+      }),
+    ],
     ['a nested policy', '/v1/policies', '['.repeat(3_000_000) + ']'.repeat(3_000_000)],
     ['a dense policy', '/v1/policies', repeated('[', '{},', '0]', 6_000_000)],
   ]) {
@@ -89,22 +104,34 @@ await t.test('deep, or dense with values, and just inside the limit of size', as
     t.same(
       answers.filter((answer) => ![400, 413, 422].includes(answer as number)),
       [],
-      name,
+      `${name}, ${Math.round(memoryOf(pid, 'VmHWM'))} MiB so far`,
     );
   }
 });
 
 await t.test('the largest honest snapshots still go in and come out', async (t) => {
-  const filings = [1, 2, 3].map(async (n) => {
+  const filings = [1, 2].map(async (n) => {
     const agent = await r.clientFor('agent', { at: url });
     const { digest } = await agent.fileRequest(
       'large',
-      snapshotOf(`${n}`.repeat(MAX_SNAPSHOT_BYTES - 1000)),
+      snapshotOf('€' + `${n}`.repeat(MAX_FILED_BYTES - 1000)),
       'guard',
     );
-    return agent.snapshot(digest);
+    await agent.snapshot(digest);
+    return digest;
   });
-  await t.resolves(Promise.all(filings));
+  const digests = await Promise.all(filings);
+  const headers = { authorization: `Bearer ${await newToken()}` };
+  const unread = [];
+  for (const digest of digests.concat(digests))
+    unread.push(await fetch(`${url}/v1/snapshots/${digest}`, { headers }));
+  t.same(
+    unread.map(({ status }) => status),
+    [200, 429, 200, 429],
+    'readers who stall hold one copy of one',
+  );
+  await t.resolves(api.snapshot(await r.file('small', 'one')));
+  await Promise.all(unread.map(({ body }) => body.cancel()));
 });
 
 await t.test('slow', async (t) => {

@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { request } from 'node:http';
 import Database from 'better-sqlite3';
+import fc from 'fast-check';
 import { sql } from 'kysely';
 import t from 'tap';
 import { Allowance } from '../../src/registry/allowance.js';
 import { createRegistry } from '../../src/registry/create.js';
-import { FILINGS_PER_MINUTE, MAX_JSON_BYTES } from '../../src/registry/limits.js';
+import { pastJsonBounds } from '../../src/registry/json-bounds.js';
+import { FILINGS_PER_MINUTE, MAX_FILED_BYTES, MAX_JSON_BYTES } from '../../src/registry/limits.js';
 import { sqliteFile } from '../../src/registry/store/location.js';
-import { MAX_SNAPSHOT_BYTES } from '../../src/snapshot/limits.js';
 import { until } from '../support/cli.js';
 import { snapshotOf, startRegistry } from '../support/registry.js';
 
@@ -44,22 +45,22 @@ await t.test('size and nesting', async (t) => {
     message: /65536 bytes/,
   });
   t.equal((await post('/v1/statements', '['.repeat(100_000) + ']'.repeat(100_000))).statusCode, 413);
-  const oversized = announce(MAX_SNAPSHOT_BYTES + 1, r.token);
+  const oversized = announce(MAX_FILED_BYTES + 1, r.token);
   t.equal((await once(oversized, 'response'))[0].statusCode, 413, 'refused before any of it is read');
   oversized.destroy();
 });
 
 await t.test('one token cannot hold all the memory for uploads', async (t) => {
   const { issued } = await r.clientFor('agent');
-  const uploads = [1, 2].map(() => announce(MAX_SNAPSHOT_BYTES, issued.token));
+  const uploads = [1, 2].map(() => announce(MAX_FILED_BYTES, issued.token));
   const [refused] = await Promise.any(uploads.map((upload) => once(upload, 'response')));
   t.match(refused, { statusCode: 429, headers: { 'retry-after': '1' } });
   await t.resolves(r.file('a', 'another token still files'));
   for (const upload of uploads) upload.destroy();
-  const junk = Buffer.alloc(MAX_SNAPSHOT_BYTES);
+  const junk = Buffer.alloc(MAX_FILED_BYTES);
   const send = () => post(FILING, junk, { token: issued.token, type: 'application/octet-stream' });
   await until(async () => (await send()).statusCode === 400, 'the memory to be given back');
-  t.equal((await send()).statusCode, 400);
+  for (let n = 0; n < 3; n++) t.equal((await send()).statusCode, 400);
   t.match((await send()).json(), { code: 'rate-limited', message: /64 MiB of new snapshots/ });
 });
 
@@ -76,6 +77,18 @@ await t.test('filings are limited for each token', async (t) => {
   });
   await t.resolves(agent.status('a'));
   await t.resolves(r.file('a', 'same'));
+});
+
+await t.test('JSON is measured as a parser would read it', async (t) => {
+  const depthOf = (value) =>
+    value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
+  const measured = fc.property(fc.jsonValue({ stringUnit: fc.constantFrom(...'"\\[]{},:é') }), (value) => {
+    const past = (depth) => pastJsonBounds(Buffer.from(JSON.stringify(value)), { depth, parts: Infinity });
+    return !past(depthOf(value)) && (depthOf(value) === 0 || past(depthOf(value) - 1) !== undefined);
+  });
+  t.doesNotThrow(() => fc.assert(measured, { seed: 8, numRuns: 1000 }));
+  const within = (parts) => !pastJsonBounds(Buffer.from('{"a,b":[1,2]}'), { depth: 2, parts });
+  t.same([within(5), within(4)], [true, false]);
 });
 
 await t.test('an allowance is shared, and given back', async (t) => {

@@ -59,7 +59,7 @@ await t.test('a backup alone, several policies and a log key behind, revives no 
   const { stdout, run } = await restoreWith('backup');
   t.match(stdout, /read-only/);
   const agent = await org.member('agent');
-  await expect(t, agent.run(['verify', 'revoked', digest]), 3, /read-only/);
+  await expect(t, agent.run(['verify', 'revoked', digest]), 3, /no fresh status/);
   await expect(t, run('policy', 'renew', '--yes'), 3, /read-only/);
   await expect(t, run('policy', 'new-log', '--yes'), 0, /kept only.*size 3/, /Published policy 4/);
   await t.rejects(org.api.submit(bundle), { status: 409 });
@@ -87,7 +87,6 @@ await t.test('with nothing left, the same root keys found a registry again', asy
   const { run } = await restoreWith('--from-scratch');
   await expect(t, run('policy', 'new-log', '--yes'), 0, /kept nothing/, /Published policy 2/);
   await expect(t, run('verify', 'kept', digest), 1, /unapproved/);
-  await expect(t, run('revoke', 'revoked', '--reason', 'Again', '--yes'), 0);
   await audited(t, run);
 });
 

@@ -7,8 +7,8 @@ import { cleanEnvironment, CLI } from './cli.js';
 import { exported } from './evidence.js';
 
 /** `through` is a command that runs the rest of its arguments. Resolves once the registry listens. */
-export async function serving(t, args, { env = {}, through = [], node = [] } = {}) {
-  const [command, ...rest] = [...through, process.execPath, ...node, CLI, 'serve', ...args];
+export async function serving(t, args, { env = {}, through = [] } = {}) {
+  const [command, ...rest] = [...through, process.execPath, CLI, 'serve', ...args];
   const child = spawn(command, rest, { env: { ...cleanEnvironment(), ...env } });
   const closed = once(child, 'close');
   let log = '';

@@ -44,18 +44,20 @@ export async function listApprovals(view: View, filter: ApprovalQuery): Promise<
 }
 
 async function byName(
-  { db }: View,
-  { server, search, cursor }: ApprovalQuery,
+  { db, now }: View,
+  { server, search, cursor, state }: ApprovalQuery,
   count: number,
 ): Promise<Candidate[]> {
-  let query = db
-    .selectFrom('entries')
+  const short = db
+    .selectFrom('shortfalls')
     .select('server')
-    .distinct()
-    .where('server', '>', cursor ?? '');
+    .where('begins', '<=', now.getTime())
+    .where('ends', '>', now.getTime());
+  const named = state === 'partial' ? short : db.selectFrom('entries').select('server').distinct();
+  let query = (named as typeof short).where('server', '>', cursor ?? '');
   if (server) query = query.where('server', '=', server);
   if (search) query = query.where(containing(search, 'server'));
-  const rows = await query.orderBy('server').limit(count).$narrowType<{ server: string }>().execute();
+  const rows = await query.orderBy('server').limit(count).execute();
   return rows.map((row) => ({ cursor: row.server, server: row.server, holds: () => true }));
 }
 

@@ -1,7 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { EntrySummary, HistoryQuery, Page } from '../../client/api/types.js';
 import type { Digest } from '../../snapshot/snapshot.js';
-import { DEFAULT_PAGE_ITEMS } from '../limits.js';
+import { DEFAULT_PAGE_ITEMS, ROWS_PER_SCAN } from '../limits.js';
 import { decisionOf, loggedAtOf } from '../log/rows.js';
 import type { View } from '../registry.js';
 import { containing, numericCursor, pageOf } from './paging.js';
@@ -11,18 +12,26 @@ export async function listHistory({ db, head }: View, filter: HistoryQuery): Pro
   const { server, digest, kind, search, cursor, limit = DEFAULT_PAGE_ITEMS } = filter;
   let query = db
     .selectFrom('entries')
-    .select(['position', 'kind', 'server', 'digest', 'signer', 'search_text', 'decision', 'integrated_time'])
-    .where('position', '>=', head.log)
-    .where('position', '<', head.log + Math.min(head.size, cursor ? numericCursor(cursor) : Infinity));
+    .select(['position', 'kind', 'server', 'digest', 'signer', 'search_text', 'decision', 'integrated_time']);
   if (server) query = query.where('server', '=', server);
   if (digest) query = query.where('digest', '=', digest as Digest);
   // The expression keeps SQLite on the server's index, where it would read every entry of that kind.
   if (kind) query = query.where(server ? sql`kind || ''` : 'kind', '=', kind);
   if (search) query = query.where(containing(search, 'server', 'digest', 'signer', 'search_text'));
-  const rows = await query
-    .orderBy('position', 'desc')
-    .limit(limit + 1)
-    .execute();
+  // No index finds plain text. So it is sought a stretch at a time, and statuses are served in between.
+  const stretch = (search || digest) && !server ? ROWS_PER_SCAN : head.size;
+  const rows = [];
+  let end = Math.min(head.size, cursor ? numericCursor(cursor) : Infinity);
+  for (; end > 0 && rows.length <= limit; end -= stretch) {
+    const found = await query
+      .where('position', '>=', head.log + Math.max(end - stretch, 0))
+      .where('position', '<', head.log + end)
+      .orderBy('position', 'desc')
+      .limit(limit + 1)
+      .execute();
+    rows.push(...found);
+    await nextTurn();
+  }
   return pageOf(
     rows,
     limit,

@@ -16,6 +16,7 @@ import type { Head, Heads } from './heads.js';
 import { dropEndedLapses } from './lapses.js';
 import { recordOf } from './records.js';
 import { decisionDraft, storedEntry } from './rows.js';
+import { noteShortfalls } from './shortfalls.js';
 import type { EntryRow } from './tables.js';
 import { append, loadHashes, loadProofs, signedCheckpoint, type Proofs } from './tree.js';
 
@@ -97,6 +98,7 @@ export class Decisions {
     if (decision.kind === 'revocation') record.revocations.push({ id: signed.id, digest, position });
     const after = judge(record);
     await dropEndedLapses(db, before, after);
+    await noteShortfalls(db, { ...head, size: head.size + 1 }, [server], now);
     const approved = decision.kind === 'approval' && after.approved.length > 0;
     if (request && approved) await closeRequest(db, request, 'approved');
     if (request && decision.kind === 'rejection') await closeRequest(db, request, 'rejected');

@@ -6,7 +6,8 @@ import { checkPolicyInForce, verifyNextPolicy, type TrustedPolicy } from '../../
 import { readPolicy, type Policy } from '../../trust/policy.js';
 import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
-import { MAX_PAGE_BYTES, POLICIES_PER_PAGE } from '../limits.js';
+import { pastJsonBounds } from '../json-bounds.js';
+import { DOCUMENT_BOUNDS, MAX_PAGE_BYTES, POLICIES_PER_PAGE } from '../limits.js';
 import { closeApprovedRequests } from '../requests/queue.js';
 import { readOnly, setHold, stateOf } from '../store/hold.js';
 import type { Store } from '../store/store.js';
@@ -22,6 +23,7 @@ import {
   verifyNewLogPolicy,
 } from './new-log.js';
 import { entryOf, plainDraft } from './rows.js';
+import { reviseShortfalls } from './shortfalls.js';
 import { append } from './tree.js';
 
 type Place = Pick<Tip, 'log' | 'size'>;
@@ -38,6 +40,8 @@ export class Policies {
 
   async publish(value: unknown): Promise<LoggedEntry> {
     const envelope = parseEnvelope(value);
+    const failure = pastJsonBounds(payloadOf(envelope), DOCUMENT_BOUNDS);
+    if (failure) throw failure;
     const index = await this.store.write(async (db) => {
       const logged = await db
         .selectFrom('entries')
@@ -90,6 +94,7 @@ export class Policies {
     }
     const head = await this.heads.within(db);
     await reviseLapses(db, head, last.policy, now);
+    await reviseShortfalls(db, head, now);
     await closeApprovedRequests(db, head, now);
     await this.onLogged.run(db, { policy: head.policy, index: head.policyIndex });
     return head.policyIndex;

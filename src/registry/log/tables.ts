@@ -27,6 +27,8 @@ export interface EntryRow {
 export interface LogTables {
   entries: EntryRow;
   subtrees: { log: number; node: number; hash: Buffer };
+  /** Between these times, the server may have a partial quorum. */
+  shortfalls: { server: string; begins: number; ends: number };
   log_keys: { hint: string; private_key: string };
   policies: { version: number; position: number };
 }

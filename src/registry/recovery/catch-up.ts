@@ -10,6 +10,7 @@ import { Heads } from '../log/heads.js';
 import { reviseLapses } from '../log/lapses.js';
 import { recordPolicy } from '../log/policies.js';
 import { decisionDraft, entryOf, plainDraft } from '../log/rows.js';
+import { reviseShortfalls } from '../log/shortfalls.js';
 import { append } from '../log/tree.js';
 import { addServer, closeApprovedRequests, closeRequest, requestOf } from '../requests/queue.js';
 import { hasSnapshot, storeSnapshot } from '../requests/snapshots.js';
@@ -31,6 +32,7 @@ export async function catchUp(db: Db, copy: LogCopy, trust: Trust | undefined): 
   }
   const [tip, now] = [await heads.tipAt(await stateOf(db)), new Date()];
   await reviseLapses(db, tip, first ?? tip.policy, now);
+  await reviseShortfalls(db, tip, now);
   await closeApprovedRequests(db, tip, now);
   return replay;
 }

@@ -49,7 +49,8 @@ export async function restore(location: Location, sources: Sources): Promise<Res
       const isNew = await checkPlace(db, location, sources);
       if (backup) {
         await loadBatches(db, readBackup(backup.path, backup.passphrase));
-        await verifyRecord(store, db, known?.trust);
+        // The root keys may be newer than the backup. A copy links the two, and is itself checked against them.
+        await verifyRecord(store, db, copy ? undefined : known?.trust);
       }
       const token = isNew && !backup ? await addAdmin(db) : undefined;
       if (copy) await setHold(db, await holdAfterCopy(db, copy, known));

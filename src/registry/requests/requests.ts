@@ -6,7 +6,7 @@ import { Allowance } from '../allowance.js';
 import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
 import { pastJsonBounds } from '../json-bounds.js';
-import { NEW_SNAPSHOT_BYTES_PER_MINUTE, SNAPSHOT_BOUNDS } from '../limits.js';
+import { NEW_SNAPSHOT_BYTES_PER_MINUTE, DOCUMENT_BOUNDS } from '../limits.js';
 import type { Heads } from '../log/heads.js';
 import { recordOf } from '../log/records.js';
 import type { Store } from '../store/store.js';
@@ -54,7 +54,7 @@ export class Requests {
       );
     }
     setTimeout(release, 60_000).unref();
-    const failure = pastJsonBounds(bytes, SNAPSHOT_BOUNDS);
+    const failure = pastJsonBounds(bytes, DOCUMENT_BOUNDS);
     if (failure) throw failure;
     parseSnapshot(bytes);
   }

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { REQUEST_SOURCES, REQUEST_STATES } from '../../client/api/types.js';
-import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { EVERY_ROLE, REPORTERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { digest, server } from '../http/schemas.js';
-import { FILINGS_PER_MINUTE } from '../limits.js';
+import { FILINGS_PER_MINUTE, MAX_FILED_BYTES } from '../limits.js';
 import { Downloads } from '../requests/downloads.js';
 
 const BYTES = 'application/octet-stream';
@@ -17,7 +16,7 @@ export const requestRoutes: Routes = (app, { registry: { requests, store } }, do
     '/v1/servers/:server/requests',
     {
       config: { access: REPORTERS, rateLimit: { max: FILINGS_PER_MINUTE, timeWindow: 60_000 } },
-      bodyLimit: MAX_SNAPSHOT_BYTES,
+      bodyLimit: MAX_FILED_BYTES,
       schema: {
         summary: 'File a snapshot for review',
         params: z.object({ server }),

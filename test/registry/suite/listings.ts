@@ -35,6 +35,22 @@ export async function listings(t, start) {
     t.same(await names('approvals', { server: 'renewed', digest }), ['renewed']);
   });
 
+  await t.test('partial quorums follow decisions, the policy and the clock', async (t) => {
+    const r = await start(t);
+    const partial = async () =>
+      (await r.api.approvals({ state: 'partial' })).items.map(({ server }) => server);
+    await r.approve('a', await r.file('a', 'one'));
+    t.same(await partial(), []);
+    await r.publish((policy) => (policy.rules[0].quorum = 2));
+    await r.approve('b', digest);
+    t.same(await partial(), ['a', 'b']);
+    await r.approve('a', digest, { by: SECOND, expiresAt: inDays(1) });
+    await r.revoke('b');
+    t.same(await partial(), []);
+    r.clock.offset = 2 * DAY;
+    t.same(await partial(), ['a']);
+  });
+
   await t.test('servers and requests', async (t) => {
     t.equal((await names('servers')).length, 7);
     t.same(await all('servers', { search: 'git_' }), [{ server: 'Git_hub', approved: 1, pending: 0 }]);

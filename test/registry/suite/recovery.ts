@@ -10,15 +10,19 @@ import { restore } from '../../../src/registry/recovery/restore.js';
 import { registryExists } from '../../../src/registry/create.js';
 import { Registry } from '../../../src/registry/registry.js';
 import { Store } from '../../../src/registry/store/store.js';
+import { publicPem } from '../../../src/trust/keys.js';
+import { readPolicy } from '../../../src/trust/policy.js';
+import { trustFor } from '../../../src/trust/trust-file.js';
 import { until } from '../../support/cli.js';
 import { saveEvidence } from '../../support/operations.js';
+import { newKey } from '../../support/registry.js';
 import { watching } from './watching.js';
 
 const passphrase = 'a passphrase for backups';
 const READ_ONLY = { status: 503, code: 'read-only' };
 
-/** Every table that the database itself lists, but for those that a running registry fills at leisure. */
-export async function tablesIn(location) {
+/** Every table that the database itself lists. */
+async function tablesIn(location) {
   const store = await Store.open(location);
   const tables = {};
   for (const { name } of await store.db.introspection.getTables()) {
@@ -32,7 +36,7 @@ export async function tablesIn(location) {
 }
 
 /** Gives each empty table a row, so that one that is added later is tested too. */
-export async function fillEveryTable(location) {
+async function fillEveryTable(location) {
   const store = await Store.open(location);
   const tables = await store.db.introspection.getTables();
   const valueOf = ({ dataType }) =>
@@ -137,6 +141,26 @@ export async function recovery(t, start) {
       await t.rejects(restore(at, { backup }), { message: /already a registry/ });
     },
   );
+
+  await t.test('a copy links a backup to root keys and a log key that are newer', async (t) => {
+    const r = await start(t);
+    const backup = { path: join(r.folder, 'backup'), passphrase };
+    await backUp(r.location, backup.path, passphrase);
+    const [root, key] = [newKey(), await r.api.createLogKey()];
+    const rotate = (policy) =>
+      Object.assign(policy, {
+        roots: { threshold: 1, keys: [publicPem(root)] },
+        log: { ...policy.log, key },
+      });
+    const [byOld, byNew] = [r.signPolicy(rotate), r.signPolicy(rotate, root)];
+    await r.api.publishPolicy({ ...byOld, signatures: [...byOld.signatures, ...byNew.signatures] });
+    const known = { trust: trustFor(r.url, readPolicy(byNew)), policy: undefined, checkpoints: [] };
+    const copy = { path: await saveEvidence(r, join(r.folder, 'copy.zip')), complete: true };
+    const at = await r.emptyLocation();
+    await t.rejects(restore(at, { backup, known }), { code: 'invalid' });
+    t.match(await restore(at, { backup, copy, known }), { entries: 2, hold: 'keyless' });
+    await t.rejects((await r.replica({ at })).api.status('a'), READ_ONLY);
+  });
 
   await t.test('what does not verify is not restored or moved', async (t) => {
     const [r, stranger] = [await start(t), await start(t)];
