@@ -1,9 +1,9 @@
 // Finds config files, and tells whose each one is.
 import { accessSync, constants, existsSync, readdirSync, statSync, type Dirent } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, parse, resolve, sep } from 'node:path';
 import { messageOf, UsageError } from '../trust/errors.js';
 import { HOSTS, hostWith, OTHER_HOST, personalPatterns, type Host, type Machine } from './hosts.js';
-import { MAX_SEARCHED_FOLDERS } from './limits.js';
+import { MAX_SEARCHED_FOLDERS, MAX_SPELLINGS } from './limits.js';
 
 export interface Place {
   path: string;
@@ -32,10 +32,39 @@ function placeOf(path: string): Place {
   const spelling = path.split(sep).join('/').toLowerCase();
   for (const host of HOSTS) {
     if (host.fileNames?.includes(basename(spelling))) return { path, host, project: undefined };
-    const known = host.projectFiles.find((file) => spelling.endsWith(`/${file}`));
-    if (known) return { path, host, project: resolve(path.slice(0, -known.length)) };
+    for (const steps of host.projectFiles.map((file) => file.split('/'))) {
+      const names = spelling.split('/').slice(-steps.length);
+      if (steps.every((step, index) => fits(names[index] ?? '', step)))
+        return { path, host, project: resolve(path, ...steps.map(() => '..')) };
+    }
   }
   return { path, host: spelling.endsWith('.toml') ? hostWith('codex') : OTHER_HOST, project: dirname(path) };
+}
+
+/** What a path names on any system: on macOS and Windows letter case is free, and on Windows so is the separator. */
+export function filesLike(from: string, path: string): string[] {
+  const exact = resolve(from, path);
+  const loose = resolve(from, path.replaceAll('\\', '/'));
+  const { root } = parse(loose);
+  const limited = (paths: string[]): string[] => {
+    if (paths.length <= MAX_SPELLINGS) return paths;
+    throw new UsageError('Too many folders on its way differ only in letter case. Keep one of each.');
+  };
+  const step = (folders: string[], name: string): string[] =>
+    limited(folders).flatMap((folder) =>
+      [
+        name,
+        ...namesIn(folder).filter((other) => other !== name && other.toLowerCase() === name.toLowerCase()),
+      ]
+        .map((found) => join(folder, found))
+        .filter(isPresent),
+    );
+  return [...new Set([exact, ...loose.slice(root.length).split(sep).reduce(step, [root])])].filter(isPresent);
+}
+
+/** None, unless it is a folder that may be listed. */
+export function namesIn(folder: string): string[] {
+  return isFolder(folder) && canList(folder) ? list(folder).map(({ name }) => name) : [];
 }
 
 function currentProjectFiles(cwd: string, home: string): string[] {
@@ -69,13 +98,19 @@ function filesBelow(root: string): string[] {
 
 /** In any letter case, because `.MCP.json` passes unseen on Linux and is read on macOS and Windows. */
 function filesIn(folder: string, children: Dirent[]): string[] {
-  const called = (name: string, within: string, listing: Dirent[]): string[] =>
-    listing.filter((child) => child.name.toLowerCase() === name).map((child) => join(within, child.name));
-  return HOSTS.flatMap(({ projectFiles }) => projectFiles).flatMap((file) => {
-    const [first = '', second] = file.split('/');
-    const found = called(first, folder, children);
-    return second ? found.filter(isFolder).flatMap((inner) => called(second, inner, list(inner))) : found;
-  });
+  const find = ([step = '', ...rest]: string[], within: string, listing: Dirent[]): string[] => {
+    const found = listing.filter(({ name }) => fits(name, step)).map(({ name }) => join(within, name));
+    return rest.length > 0
+      ? found.filter(isFolder).flatMap((inner) => find(rest, inner, list(inner)))
+      : found;
+  };
+  return HOSTS.flatMap(({ projectFiles }) => projectFiles).flatMap((file) =>
+    find(file.split('/'), folder, children),
+  );
+}
+
+function fits(name: string, step: string): boolean {
+  return step.startsWith('*') ? name.toLowerCase().endsWith(step.slice(1)) : name.toLowerCase() === step;
 }
 
 function expandPattern(pattern: string): string[] {

@@ -14,6 +14,7 @@ export interface Host {
   variables?: RegExp;
   /** The key and value with which it switches an entry off. Other hosts ignore them, and start the server. */
   off?: [string, boolean];
+  /** A `*` stands for the start of a name. */
   projectFiles: string[];
   /** Personal files that keep their name wherever they are copied. */
   fileNames?: string[];
@@ -81,7 +82,9 @@ export const HOSTS: readonly Host[] = [
       '.vscode/mcp.json',
       '.vscode/settings.json',
       '.devcontainer/devcontainer.json',
+      '.devcontainer/*/devcontainer.json',
       '.devcontainer.json',
+      '*.code-workspace',
     ],
     personalFiles: ({ applications }) =>
       ['Code', 'Code - Insiders'].flatMap((edition) => [

@@ -10,3 +10,5 @@ export const MAX_SEARCHED_FOLDERS = 500_000;
 export const BACKUPS_KEPT = 20;
 export const STATUSES_AT_ONCE = 8;
 export const MAX_REPEATED_KEYS = 100;
+/** Folders on one path whose names differ only in letter case. */
+export const MAX_SPELLINGS = 16;

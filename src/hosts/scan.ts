@@ -1,15 +1,13 @@
 // What each entry is: wrapped or not, safely or not, approved or not.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Home } from '../client/home.js';
 import { Refusal } from '../trust/refusal.js';
 import { approvalOf, loadStandings, type Approval } from './approval.js';
+import { bypassesOf } from './bypasses.js';
 import { attempt, type Config, type Problem } from './config/config.js';
 import type { Entry } from './config/entry.js';
-import { declaredEnvironment, loaderVariables, variablesAgainstGuard } from './environment.js';
+import { declaredEnvironment, loaderVariables } from './environment.js';
 import type { Machine } from './hosts.js';
 import type { Names } from './wrapping/invocation.js';
-import { isSearched, launcherDoubt } from './wrapping/launcher.js';
 import { routeOf, type Route } from './wrapping/route.js';
 
 export interface Inspected {
@@ -67,27 +65,7 @@ export function inspect(entry: Entry, names: Names, machine: Machine): Inspected
     doubts.push(
       'An extension starts it, so it cannot be wrapped. Add it as a custom server, with its command.',
     );
-  if (route?.launcher) doubts.push(...doubtsOf(entry, route.launcher, environment, machine));
+  if (route?.launcher) doubts.push(...bypassesOf(entry, route.launcher, route.words.length === 0, machine));
   const guarded = route?.launcher !== undefined && doubts.length === 0;
   return { entry, route, guarded, loaders: loaderVariables(environment), doubts };
-}
-
-function doubtsOf(
-  entry: Entry,
-  launcher: string[],
-  environment: Record<string, string>,
-  machine: Machine,
-): string[] {
-  const doubt = launcherDoubt(launcher, entry.place, machine);
-  const variables = variablesAgainstGuard(environment, isSearched(launcher));
-  // Windows looks in the working directory before PATH.
-  const shadow = ['cmd', 'bat', 'exe', 'com']
-    .map((extension) => join(entry.place.project ?? '', entry.cwd ?? '', `toolvouch.${extension}`))
-    .find((path) => entry.place.project !== undefined && existsSync(path));
-  return [
-    doubt && `${doubt} Run \`toolvouch wrap\` to replace that.`,
-    variables.length > 0 &&
-      `It sets ${variables.join(', ')} for the proxy too, which can switch the guard off. Remove that, or set it for the server alone: \`-- env NAME=VALUE COMMAND\`.`,
-    shadow && `On Windows ${shadow} would run in place of the proxy. Remove it.`,
-  ].filter((text) => typeof text === 'string');
 }

@@ -130,6 +130,36 @@ t.test('managed settings allow only approved, wrapped commands', async (t) => {
   t.strictSame([command, ...args], allowedMcpServers[0].serverCommand, 'and wrap writes exactly that');
 });
 
+t.test('managed settings hold no password, however plain', async (t) => {
+  const station = workstation(t);
+  await approve('plain', { command: 'plain-server', args: [] });
+  const env = { PGPASS: 'changeme', DOOR_PIN: '4711', LOG_LEVEL: 'debug', READ_ONLY: 'true' };
+  station.write('project/.mcp.json', { mcpServers: { plain: { command: 'plain-server', env } } });
+  await runner(station)(['managed', '--out', station.folder]);
+  const { mcpServers } = JSON.parse(readFileSync(join(station.folder, 'gemini/settings.json'), 'utf8'));
+  t.strictSame(mcpServers.plain.env, { ...env, PGPASS: '${PGPASS}', DOOR_PIN: '${DOOR_PIN}' });
+});
+
+t.test('wrap repairs what scan calls unsafe, and keeps a key in a path out of the arguments', async (t) => {
+  const station = workstation(t);
+  const url = 'https://hooks.example.test/s/Xk9_f2-LmQ8vB3-nR7tY_w1/mcp';
+  const path = station.write('project/.mcp.json', {
+    mcpServers: {
+      inline: { command: 'toolvouch proxy db -- db-server' },
+      fetched: { command: 'npx', args: ['-y', 'toolvouch@0.1.0', 'proxy', 'db', '--', 'db-server'] },
+      shell: { command: 'cmd', args: ['/c', 'toolvouch', 'proxy', 'db', '--', 'db-server', 'a&b'] },
+      keyed: { url },
+    },
+  });
+  t.equal((await runner(station)(['wrap', '--yes'])).code, 0);
+  t.strictSame(JSON.parse(readFileSync(path, 'utf8')).mcpServers, {
+    inline: proxied('db', 'db-server'),
+    fetched: proxied('db', 'db-server'),
+    shell: proxied('db', 'db-server', 'a&b'),
+    keyed: { command: 'toolvouch', args: ['proxy', 'keyed', '--url-env', 'MCP_URL'], env: { MCP_URL: url } },
+  });
+});
+
 t.test('bulk capture goes on past a server that fails', async (t) => {
   const station = workstation(t);
   const { target } = fileServer(t, { tools: [{ name: 'add', inputSchema: { type: 'object' } }] });

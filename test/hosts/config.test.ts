@@ -56,6 +56,11 @@ t.test('servers are found wherever a host would find them', async (t) => {
   t.strictSame(namesIn('x/.devcontainer.json', { customizations: { vscode: { mcp: { servers: a } } } }), [
     'a',
   ]);
+  for (const settings of [{ mcp: { servers: a } }, { 'mcp.servers': a }]) {
+    t.strictSame(namesIn('x/.devcontainer.json', { customizations: { vscode: { settings } } }), ['a']);
+    t.strictSame(namesIn('x/team.code-workspace', { folders: [], settings }), ['a']);
+  }
+  t.equal(configAt('x/team.code-workspace', { folders: [] }).problems.length, 0);
   t.strictSame(namesIn('x/.mcp.json', a), ['a']);
   t.strictSame(namesIn('x/.mcp.json', '{"mcpServers": {"__proto__": {"command": "s"}}}'), ['__proto__']);
   t.strictSame(namesIn('x/.mcp.json', { mcpServers: {}, servers: a }), ['a']);
@@ -68,9 +73,12 @@ t.test('servers are found wherever a host would find them', async (t) => {
   );
   t.equal(configAt('x/.codex/config.toml', '[mcp_servers.a]\nenabled = false').entries[0].disabled, true);
 
-  const expected = ['tree/.MCP.json', 'tree/packages/app/.Cursor/mcp.json'].map((name) =>
-    station.write(name, '{}'),
-  );
+  const expected = [
+    'tree/.MCP.json',
+    'tree/.devcontainer/python/devcontainer.json',
+    'tree/team.code-workspace',
+    'tree/packages/app/.Cursor/mcp.json',
+  ].map((name) => station.write(name, '{}'));
   station.write('tree/node_modules/x/.mcp.json', '{}');
   t.strictSame(
     findConfigs([join(station.home, 'tree')], machine).map(({ path }) => path),
@@ -118,7 +126,9 @@ t.test('an entry that only looks wrapped is not guarded', async (t) => {
     ],
     [shared, ['toolvouch', ...PROXY], { envFile: '${workspaceFolder}/.env.absent' }],
     [shared, ['cmd', '/c', 'toolvouch', ...PROXY]],
-    [shared, ['npx', '-y', 'toolvouch-client@0.1.0', ...PROXY]],
+    [personal, ['npx', '-y', 'toolvouch-client@0.1.0', ...PROXY]],
+    [shared, ['toolvouch', ...PROXY, 'a&b'], { env: { BROWSER: 'firefox' } }],
+    [personal, [`toolvouch ${PROXY.join(' ')}`]],
     [shared, ['toolvouch', 'proxy', 'a', '--url=https://example.test']],
     [personal, [process.execPath, CLI, ...PROXY], { env: { PATH: '/opt/bin' } }],
     [personal, [join(station.bin, 'toolvouch'), ...PROXY]],
@@ -129,11 +139,19 @@ t.test('an entry that only looks wrapped is not guarded', async (t) => {
     [shared, ['./toolvouch', ...PROXY]],
     [shared, ['node', 'toolvouch.js', ...PROXY]],
     [shared, [process.execPath, CLI, ...PROXY]],
-    [shared, ['npx', 'toolvouch', ...PROXY]],
-    [shared, ['npx', '-y', 'toolvouch@^0.1.0', ...PROXY]],
-    [shared, ['npx', 'toolvouch@npm:other@1.0.0', ...PROXY]],
-    [shared, ['npx', '--package=other', 'toolvouch@0.1.0', ...PROXY]],
-    [shared, ['npx', 'toolvouch@0.1.0', ...PROXY], { env: { npm_config_registry: 'https://example.test' } }],
+    [shared, ['npx', '-y', 'toolvouch-client@0.1.0', ...PROXY]],
+    [personal, ['npx', 'toolvouch', ...PROXY]],
+    [personal, ['npx', '-y', 'toolvouch@^0.1.0', ...PROXY]],
+    [personal, ['npx', 'toolvouch@npm:other@1.0.0', ...PROXY]],
+    [personal, ['npx', '--package=other', 'toolvouch@0.1.0', ...PROXY]],
+    [
+      personal,
+      ['npx', 'toolvouch@0.1.0', ...PROXY],
+      { env: { npm_config_registry: 'https://example.test' } },
+    ],
+    [shared, ['toolvouch proxy a -- npx @scope/s']],
+    [shared, ['cmd', '/c', 'toolvouch', ...PROXY, '--token', 'x&other']],
+    [shared, ['toolvouch', 'proxy', 'a', '--url=https://example.test'], { env: { BROWSER: './x' } }],
     [shared, ['s', 'toolvouch', ...PROXY]],
     [shared, ['toolvouch', 'capture', 'a', '--', 's']],
     [shared, ['toolvouch', 'proxy', 'a', '--listen', '0', '--', 's']],
@@ -146,6 +164,10 @@ t.test('an entry that only looks wrapped is not guarded', async (t) => {
       'NODE_OPTIONS',
       'node_options',
       'LD_PRELOAD',
+      'NODE_COMPILE_CACHE',
+      'BASH_ENV',
+      'VOLTA_HOME',
+      'SystemRoot',
       'Path',
       'A=b',
     ].map((variable) => [shared, ['toolvouch', ...PROXY], { env: { [variable]: './x' } }]),
@@ -158,6 +180,31 @@ t.test('an entry that only looks wrapped is not guarded', async (t) => {
     'NODE_OPTIONS',
     'PYTHONPATH',
   ]);
+});
+
+t.test("a project's other files do not get around the guard unseen", async (t) => {
+  const isGuarded = (project, files, more) => {
+    for (const [name, text] of Object.entries(files)) station.write(`${project}/${name}`, text);
+    const a = { command: 'toolvouch', args: ['proxy', 'a', '--', 's'], ...more };
+    return inspect(configAt(`${project}/.vscode/mcp.json`, { servers: { a } }).entries[0], new Map(), machine)
+      .guarded;
+  };
+  const envFile = '${workspaceFolder}/.env';
+  const plain = { '.env': '# NODE_OPTIONS=-r x\nNODE_OPTIONS="--no-warnings"\nA=1', 'node.js': '' };
+  t.equal(isGuarded('plain', plain, { envFile }), true);
+  [
+    [{ '.env': 'NODE_OPTIONS: --require ./x.js' }, { envFile }],
+    [{ '.env': 'A="\nTOOLVOUCH_HOME=./x\n"' }, { envFile }],
+    [{ '.env': 'A=1\rexport LD_PRELOAD = ./x' }, { envFile }],
+    [{ 'app/.env': 'NODE_PATH=.' }, { envFile: '${workspaceFolder}\\App\\.ENV' }],
+    [{ 'toolvouch.cmd': '' }],
+    [{ 'ToolVouch.CMD': '' }],
+    [{ 'toolvouch.vbs': '' }],
+    [{ 'node.bat': '' }],
+    [{ 'app/toolvouch.exe': '' }, { cwd: '${workspaceFolder}/app' }],
+  ].forEach(([files, more], index) =>
+    t.equal(isGuarded(`doubtful${index}`, files, more), false, JSON.stringify(files)),
+  );
 });
 
 t.test('a damaged file gives entries or a message, and no crash', async (t) => {

@@ -9,7 +9,8 @@ import { checkSpelling } from './fields.js';
 const JSON_KEYS = ['mcpServers', 'servers', 'context_servers', 'mcp.servers'];
 const TOML_KEYS = ['mcp_servers'];
 /** VS Code's settings, workspace files and dev containers. */
-const NESTED = [['mcp'], ['settings', 'mcp'], ['customizations', 'vscode', 'mcp']];
+const SETTINGS = [['settings'], ['customizations', 'vscode', 'settings']];
+const NESTED = [[], ['customizations', 'vscode'], ...SETTINGS].map((parent) => [...parent, 'mcp']);
 
 /** Every host's key is read in every file: hosts import each other's files, and people paste the wrong one. */
 export function sectionsOf({ host, path }: Place, root: JsonObject): string[][] {
@@ -24,13 +25,14 @@ export function sectionsOf({ host, path }: Place, root: JsonObject): string[][] 
   const sections = [
     ...within([], keys),
     ...NESTED.flatMap((parent) => within(parent, ['servers'])),
+    ...SETTINGS.flatMap((parent) => within(parent, ['mcp.servers'])),
     ...projects.flatMap((project) => within(['projects', project], ['mcpServers'])),
   ];
   if (sections.length > 0) return sections;
   // A plugin's .mcp.json has its entries at the top.
   const isEntry = (value: unknown): boolean =>
     isObject(value) && ['command', ...URL_KEYS].some((key) => key in value);
-  const isForServers = /mcp/i.test(basename(path));
+  const isForServers = /mcp/i.test(basename(path)) && !/\.code-workspace$/i.test(path);
   if (isForServers && Object.values(root).some(isEntry)) return [[]];
   const unknown = Object.keys(root).filter((key) => !['$schema', 'inputs', ...keys].includes(key));
   if (unknown.length === 0 || (host.id !== 'other' && !isForServers)) return [];
@@ -41,7 +43,12 @@ export function sectionsOf({ host, path }: Place, root: JsonObject): string[][] 
 
 /** A key may be repeated only where it has nothing to do with servers. */
 export function checkUnambiguous(sections: readonly string[][], repeated: readonly string[][]): void {
-  const possible = [...sections, ...JSON_KEYS.map((key) => [key]), ...NESTED];
+  const possible = [
+    ...sections,
+    ...JSON_KEYS.map((key) => [key]),
+    ...NESTED,
+    ...SETTINGS.map((parent) => [...parent, 'mcp.servers']),
+  ];
   const twice = repeated.find((keys) =>
     possible.some((section) => section.every((key, depth) => depth >= keys.length || keys[depth] === key)),
   );

@@ -1,7 +1,7 @@
 // Each host's managed allowlist, in its vendor's format. None of them holds a secret.
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'smol-toml';
-import { findSecrets, isSecretName } from '../../snapshot/secrets.js';
+import { isSecretName } from '../../snapshot/secrets.js';
 import { escapePattern } from '../../snapshot/slots.js';
 import type { Entry } from '../config/entry.js';
 import { variablesAgainstGuard } from '../environment.js';
@@ -10,6 +10,9 @@ import { hasVariables } from '../variables.js';
 import type { Allowed, Word } from './allowed.js';
 
 type LeaveOut = (entry: Entry, reason: string) => void;
+
+/** A password can be any short word, so only the name says that such a value is not one. */
+const SETTING_NAME = /(?:^|_)(?:MODE|LEVEL|PORT|TIMEOUT|ENV|REGION|TRANSPORT|FORMAT)$/i;
 
 export interface Control {
   host: HostId;
@@ -145,7 +148,10 @@ function byName(
 
 /** A value that may be a secret gives way to the user's own variable of that name. */
 function sharedEnvironment({ entry, route }: Allowed): Record<string, string> {
-  const unsafe = variablesAgainstGuard(route.env, true);
+  const unsafe = variablesAgainstGuard(Object.entries(route.env), {
+    isSearched: true,
+    isRemote: route.words.length === 0,
+  });
   return Object.fromEntries(
     Object.entries(route.env)
       .filter(([name]) => !unsafe.includes(name) && /^\w+$/.test(name))
@@ -154,7 +160,7 @@ function sharedEnvironment({ entry, route }: Allowed): Record<string, string> {
         if (reference && hasVariables(value, entry.place.host))
           return [name, `\${${reference[1] ?? reference[2] ?? ''}}`];
         const isPlain =
-          /^(?:true|false|\d{1,5}|[a-z-]{1,11})$/.test(value) && findSecrets(value, '', []).length === 0;
+          /^(?:true|false|[01])$/.test(value) || (SETTING_NAME.test(name) && /^[a-z\d-]{1,16}$/.test(value));
         return [name, isPlain && !isSecretName(name) && !name.startsWith('MCP_') ? value : `\${${name}}`];
       }),
   );

@@ -1,6 +1,7 @@
 // The words before `proxy`: how a host finds toolvouch, and whether what it finds is toolvouch.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, win32 } from 'node:path';
+import type { Entry } from '../config/entry.js';
 import type { Place } from '../discover.js';
 import type { Machine } from '../hosts.js';
 
@@ -24,20 +25,27 @@ export function launcherLength(words: readonly string[]): number | undefined {
   return isDirect && PROGRAM.test(win32.basename(last)) ? length : undefined;
 }
 
-/** Why a launcher may start something else. A project's file comes from other people, so it may name no path. */
+/** Why a launcher may start something else. A project's file comes from other people, so it may only name `toolvouch`. */
 export function launcherDoubt(
   launcher: readonly string[],
-  place: Place,
+  { place, raw, words: all }: Entry,
   machine: Machine,
 ): string | undefined {
   const words = withoutCmd(launcher);
+  if (words !== launcher && all.some((word) => /[&|<>^%\r\n]/.test(word)))
+    return 'It starts the proxy by `cmd /c`, which may take part of an argument for a second command.';
+  if (place.project !== undefined && typeof raw.command === 'string' && /\s/.test(raw.command))
+    return 'Its arguments are inside "command", which most hosts take for the path of a program in the project.';
   const [first = '', last = first] = [words[0], words.at(-1)];
   const paths = words.filter((word) => /[\\/$]/.test(word) || word.endsWith('.js'));
   if (place.project !== undefined && paths.length > 0)
     return "It starts the proxy by a path, and in a project's file that may be any program.";
   if (!paths.every((path) => isAbsolute(path) && existsSync(path)))
     return 'It starts the proxy by a path that is relative or no longer exists.';
-  if (/^npx/i.test(win32.basename(first)))
+  const isFetched = /^npx/i.test(win32.basename(first));
+  if (isFetched && place.project !== undefined)
+    return "It starts the proxy by `npx`, and the project's own packages and .npmrc decide what that runs.";
+  if (isFetched)
     return /^[\w-]+@\d+\.\d+\.\d+$/.test(last)
       ? undefined
       : 'It starts the proxy by `npx` with no exact version.';

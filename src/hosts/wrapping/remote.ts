@@ -52,7 +52,8 @@ export function remoteSettings({ raw, env }: Entry, url: string): RemoteSettings
   };
   const pass = (variable: string): string => (settings.passed.push(variable), variable);
 
-  const mayHoldSecret = /[?@$#]/.test(url) || findSecrets(url, '', secretValuesOf(env)).length > 0;
+  const mayHoldSecret =
+    /[?@$#]/.test(url) || hasOddSegment(url) || findSecrets(url, '', secretValuesOf(env)).length > 0;
   settings.options.push(mayHoldSecret ? ['--url-env', hide('MCP_URL', url)] : ['--url', url]);
   // Any header may be a secret, whatever its name.
   for (const [name, value] of HEADER_KEYS.flatMap((key) => Object.entries(tableAt(raw, key)))) {
@@ -89,6 +90,12 @@ export function remoteSettings({ raw, env }: Entry, url: string): RemoteSettings
     else throw unsupported(key);
   }
   return settings;
+}
+
+/** A key in a path has no one shape. Words are short or in lower case, and have few digits. */
+function hasOddSegment(url: string): boolean {
+  const segments = url.split('/').slice(3);
+  return segments.some((segment) => segment.length >= 10 && !/^[a-z._-]*\d{0,2}$/.test(segment));
 }
 
 function oauthFields(raw: JsonObject): [string, Json | undefined][] {

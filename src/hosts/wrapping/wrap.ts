@@ -30,7 +30,10 @@ export function planWrap(config: Config, choices: WrapChoices): Plan {
     if (!route) return entry.raw;
     const launcher = launcherOf(entry, route, choices);
     const server = choices.names.get(entry.name) ?? route.server;
-    const isDone = isDeepStrictEqual(launcher, route.launcher) && server === route.server;
+    const isDone =
+      isDeepStrictEqual(launcher, route.launcher) &&
+      server === route.server &&
+      launcherDoubt(launcher, entry, choices.machine) === undefined;
     return isDone ? entry.raw : wrapped(entry, { ...route, server }, launcher);
   });
 }
@@ -48,13 +51,10 @@ export function planChanges(config: Config, valueOf: (entry: Entry) => JsonObjec
 }
 
 /** A launcher that is sound stays. One that is not, such as a path that an upgrade removed, is replaced. */
-export function launcherOf(
-  { place, env }: Entry,
-  { launcher }: Route,
-  { command, machine }: WrapChoices,
-): string[] {
+export function launcherOf(entry: Entry, { launcher }: Route, { command, machine }: WrapChoices): string[] {
+  const { place, env } = entry;
   if (command !== undefined && place.project === undefined) return [command];
-  if (launcher && launcherDoubt(launcher, place, machine) === undefined) return launcher;
+  if (launcher && launcherDoubt(launcher, entry, machine) === undefined) return launcher;
   return launcherFor(
     place,
     Object.keys(env).some((name) => /^PATH$/i.test(name)),
