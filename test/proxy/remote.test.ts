@@ -21,6 +21,19 @@ const RESULTS = {
 t.setTimeout(300_000);
 const org = await organisation(t);
 
+t.test('in CI, a server that wants a sign-in is refused at once', async (t) => {
+  const server = await startProtectedServer(t, { answer: ({ method }) => RESULTS[method] });
+  const capture = (env) => org.run(['capture', 'unattended', '--url', server.url], { env });
+  t.match(await capture({ CI: 'true', BROWSER: '' }), {
+    code: 3,
+    stderr: /nobody can sign in.*--bearer-env/,
+  });
+  t.same(server.counts, { registrations: 0, signIns: 0, refreshes: 0 });
+  t.match(await capture({ CI: 'true', BROWSER }), { code: 0 });
+  server.tokens.clear();
+  t.match(await capture({ CI: 'true', BROWSER: '' }), { code: 0 }, 'a saved sign-in is still refreshed');
+});
+
 t.test('four proxies that start at once make one sign-in, and one refresh', async (t) => {
   const server = await startProtectedServer(t, { answer: ({ method }) => RESULTS[method] });
   const target = ['--url', server.url];

@@ -1,6 +1,7 @@
 import type { UrlTarget } from '../../connection.js';
 import { SIGN_IN_PAUSE_MS } from '../limits.js';
 import type { Challenge } from '../remote-server.js';
+import { isUnattended } from './browser.js';
 import { challengeParameter } from './challenge.js';
 import { signInError } from './errors.js';
 import { isDue, readSaved, type Grant } from './grant.js';
@@ -39,6 +40,11 @@ export class Renewal {
       const refreshed = grant && !wasNew && !challenge?.wantsScope ? await this.refresh(grant) : undefined;
       if (refreshed) return refreshed;
       if (!challenge) throw signInError(`the saved sign-in has ended. ${LOG_IN}`);
+      if (isUnattended()) {
+        throw signInError(
+          'it wants credentials, and nobody can sign in where CI is set and there is no terminal or BROWSER. Give a token with --bearer-env or --header-env.',
+        );
+      }
 
       const scope = challengeParameter(challenge, 'scope');
       if (isRetry && this.signedIn?.token === rejected && this.signedIn?.scope === scope) {
