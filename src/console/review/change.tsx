@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { LABELS, type Label } from '../../snapshot/diff/labels/label.js';
 import type { Change, Edit, Row } from '../../snapshot/diff/model.js';
 import { counted, editName, groupName, idName, subjectName } from '../../snapshot/diff/names.js';
-import { foldRows } from '../../snapshot/diff/rows.js';
+import { foldRows, markedSpans } from '../../snapshot/diff/rows.js';
 import { Text } from '../parts/text.js';
 import { Badge } from '../parts/values.js';
 
@@ -76,9 +76,8 @@ function EditRows(edit: Edit): VNode {
   );
 }
 
-function RowLine({ sign, depth, key, form, spans }: Row): VNode {
-  const marksWords = spans.some(({ changed }) => !changed);
-  const Mark = sign === '-' ? 'del' : 'ins';
+function RowLine(row: Row): VNode {
+  const { sign, depth, key, form } = row;
   return (
     <div class={`row ${SIGNS[sign]}`}>
       <span class="sign">{sign === '-' ? '−' : sign}</span>
@@ -88,8 +87,8 @@ function RowLine({ sign, depth, key, form, spans }: Row): VNode {
             <Text value={key} />:{' '}
           </span>
         )}
-        {spans.map(({ text, changed }) =>
-          changed && marksWords ? (
+        {markedSpans(row).map(({ text, mark: Mark }) =>
+          Mark ? (
             <Mark>
               <Text value={text} />
             </Mark>

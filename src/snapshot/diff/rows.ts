@@ -64,6 +64,12 @@ export function foldRows(rows: Row[]): { folded: boolean; rows: Row[] }[] {
   return parts;
 }
 
+/** A row's spans, each with the element that marks it. A row that changed whole needs no marks beside its sign. */
+export function markedSpans({ sign, spans }: Row): { text: string; mark: 'ins' | 'del' | undefined }[] {
+  const mark = spans.every(({ changed }) => changed) ? undefined : sign === '-' ? 'del' : 'ins';
+  return spans.map(({ text, changed }) => ({ text, mark: changed ? mark : undefined }));
+}
+
 function membersOf(value: Json): [string, Json][] {
   if (Array.isArray(value)) {
     if (isFlat(value) || value.length > MAX_OUTLINE_MEMBERS) return [];
