@@ -65,7 +65,7 @@ t.test('goes through the queue, one request after another', async (t) => {
     ['reject', 'c'],
   ] as const) {
     t.match(page.url, `/requests/${server}/`);
-    page = await press(button, page);
+    page = await press(button, page, { reason: `Chose to ${button}.` });
   }
   t.match(page.text, /Rejected c .* end of the queue/);
   const { items } = await registry.api.requests({ state: 'any' });
@@ -156,6 +156,45 @@ t.test('revokes, and names what still stands', async (t) => {
   t.match(after.text, 'Still standing, below: 1 other approval');
   await press('revoke', after);
   t.same(await approved(registry, 'notes'), []);
+});
+
+t.test('revokes even when the status is one that a guard would refuse', async (t) => {
+  const registry = await startRegistry(t);
+  await registry.approve('notes', await registry.file('notes', 'Searches.'));
+  const { visitor, press } = await open(t, registry);
+  const page = await visitor.get('servers/notes');
+  registry.clock.offset = 60 * 60_000;
+  await registry.approve('mail', await registry.file('mail', 'Searches.'));
+  t.match((await press('revoke', page)).text, /revocation was sent.*clock/);
+  t.same(await approved(registry, 'notes'), []);
+});
+
+t.test('a double click signs once', async (t) => {
+  const registry = await startRegistry(t);
+  await registry.file('notes', 'Searches.');
+  const { visitor, press } = await open(t, registry);
+  const page = await visitor.get('next');
+  await Promise.all([press('approve', page), press('approve', page), press('reject', page)]);
+  t.equal((await registry.api.history({ server: 'notes' })).items.length, 1);
+});
+
+t.test('in a rollout one reason serves every new server, and no change', async (t) => {
+  const registry = await startRegistry(t);
+  await registry.approve('known', await registry.file('known', 'Searches.'));
+  for (const server of ['known', 'c', 'b', 'a']) await registry.file(server, `Searches ${server}.`);
+  const { visitor, press } = await open(t, registry);
+  const grounds = { reason: 'For the rollout.', ticket: 'SEC-1' };
+  const isOffered = ({ html }: Visited) =>
+    Object.values(grounds).every((text) => html.includes(`value="${text}"`));
+  const first = await visitor.get('next');
+  t.match([first.text, isOffered(first)], ['4 requests left', false]);
+  const second = await press('approve', first, grounds);
+  t.match([second.text, isOffered(second)], ['3 requests left', true]);
+  t.match(await press('reject', second, grounds), { status: 400, text: /reason of its own/ });
+  const third = await press('reject', second, { reason: 'Not needed.' });
+  t.ok(isOffered(third));
+  const change = await press('approve', third, grounds);
+  t.match([change.url, isOffered(change)], ['/known/', false]);
 });
 
 /** The registry, with `edit` applied to the body of each answer. */

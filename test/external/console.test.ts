@@ -194,6 +194,33 @@ t.test('review, approve with an exclusion, reject, revoke, lock', async (t) => {
   t.match(review.output(), /Approved notes[^]*Rejected weather[^]*Revoked notes[^]*locked/);
 });
 
+t.test('a form that is already filled in takes no click that was meant for the page before', async (t) => {
+  const [first, second] = [
+    await org.file('new-a', bytesOf([tool('a')])),
+    await org.file('new-b', bytesOf([tool('b')])),
+  ];
+  const page = await newPage(t);
+  await page.goto((await start(t, ['review', 'new-a', first])).url);
+  const approve = page.getByRole('button', { name: 'Approve' });
+  await page.getByLabel('Reason, for the log').fill('For the rollout.');
+  await approve.click();
+  await page.getByRole('heading', { name: 'new-b' }).waitFor();
+  t.match(await approve.getAttribute('class'), 'delayed');
+  // Started again, so that the time that the page took to load does not matter.
+  const atStart = await approve.evaluate((button) => {
+    button.classList.remove('delayed');
+    const later = getComputedStyle(button).pointerEvents;
+    button.classList.add('delayed');
+    return [getComputedStyle(button).pointerEvents, later];
+  });
+  t.same(atStart, ['none', 'auto']);
+  await approve.click();
+  await page.getByText('Approved new-b').waitFor();
+  t.match((await org.status('new-b')).verdict.approved, [
+    { digest: second, approvals: [{ approval: { reason: 'For the rollout.' } }] },
+  ]);
+});
+
 t.test('a page of another site, or of another port, can send no form and gets no cookie', async (t) => {
   const digest = await org.file('target', bytesOf([tool('run')]));
   const page = await newPage(t);

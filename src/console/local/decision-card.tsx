@@ -14,7 +14,7 @@ import { offerFor, type Offer } from './term-choices.js';
 
 /** It stands under the diff, and offers to approve only once every page of that was served. */
 export function DecisionCard({
-  showing: { id, review, unseenPage },
+  showing: { id, review, unseenPage, offered },
   viewer,
 }: {
   showing: Showing;
@@ -32,16 +32,16 @@ export function DecisionCard({
       <DecisionForm viewer={viewer} action="approve" fields={{ showing: id }}>
         {canApprove && <TermFields {...offerFor(review)} />}
         <div class="fields">
-          <ReasonField label="Reason, for the log" />
+          <ReasonField label="Reason, for the log" value={offered?.reason} />
           <label class="field">
             Ticket (optional)
-            <input type="text" name="ticket" maxLength={MAX_TICKET_LENGTH} />
+            <input type="text" name="ticket" value={offered?.ticket} maxLength={MAX_TICKET_LENGTH} />
           </label>
         </div>
         <div class="actions">
           {/* Enter presses a form's first button. This one is off, so that typing a reason decides nothing. */}
           <button disabled hidden />
-          {canApprove && <button class="primary">Approve</button>}
+          {canApprove && <button class={offered ? 'primary delayed' : 'primary'}>Approve</button>}
           {!isApproved(review) && (
             <button class="danger" formAction="reject">
               Reject

@@ -8,7 +8,7 @@ import { shortDigest } from '../parts/values.js';
 import { reviewPath, serverPath } from '../paths.js';
 import { PageError } from '../respond.js';
 import { subjectShape } from '../routes.js';
-import type { Desk } from './desk.js';
+import type { Desk, Showing } from './desk.js';
 import type { Session } from './session.js';
 import { termsFrom, termsShape } from './term-choices.js';
 
@@ -50,18 +50,31 @@ export function serveDecisions(app: FastifyInstance, { home, desk, session, onDe
     onDecided(outcome);
   };
 
+  // A double click sends a form twice, and the browser shows only the second answer.
+  const underWay = new Map<string, Promise<void>>();
+  const decideOnce = (id: string, decide: (showing: Showing) => Promise<Outcome>): Promise<void> => {
+    const decided =
+      underWay.get(id) ??
+      decide(desk.showing(id))
+        .then(report)
+        .finally(() => underWay.delete(id));
+    underWay.set(id, decided);
+    return decided;
+  };
+
   app.post('/approve', async (request, reply) => {
     const form = formOf(FORMS.approve, request);
-    const showing = desk.showing(form.showing);
     const seconds = form.expires === undefined ? undefined : parseDuration(form.expires, 'The expiry');
-    const terms = await termsFrom(home, showing.review, form);
-    report(await desk.approve(showing, { reason: form.reason, ticket: form.ticket, terms, seconds }));
+    await decideOnce(form.showing, async (showing) => {
+      const terms = await termsFrom(home, showing.review, form);
+      return desk.approve(showing, { reason: form.reason, ticket: form.ticket, terms, seconds });
+    });
     return reply.redirect(`${base}next`, 303);
   });
 
   app.post('/reject', async (request, reply) => {
-    const { showing, ...given } = formOf(FORMS.reject, request);
-    report(await desk.reject(desk.showing(showing), given));
+    const { showing: id, ...given } = formOf(FORMS.reject, request);
+    await decideOnce(id, (showing) => desk.reject(showing, given));
     return reply.redirect(`${base}next`, 303);
   });
 
@@ -77,9 +90,13 @@ export function serveDecisions(app: FastifyInstance, { home, desk, session, onDe
   });
 
   app.get('/next', async (_, reply) => {
-    const request = await desk.next();
-    if (!request) session.tell('You have reached the end of the queue.');
-    return reply.redirect(base + (request ? reviewPath(request) : 'requests'), 303);
+    const next = await desk.next();
+    session.tell(
+      next
+        ? `${next.isAll ? '' : 'At least '}${counted(next.left, 'request')} left.`
+        : 'You have reached the end of the queue.',
+    );
+    return reply.redirect(base + (next ? reviewPath(next.request) : 'requests'), 303);
   });
 }
 

@@ -1,9 +1,11 @@
 // What a reviewer was shown, and the decisions that they may therefore sign.
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { registryOf } from '../../client/api/from-home.js';
+import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import type { RequestSummary } from '../../client/api/types.js';
 import type { Home } from '../../client/home.js';
-import type { FreshStatus } from '../../client/status/fresh.js';
+import { fetchStatusToRevoke, type FreshStatus } from '../../client/status/fresh.js';
 import { draftApproval, draftRejection, draftRevocation, type Grounds } from '../../signing/drafts.js';
 import type { Signer } from '../../signing/signer.js';
 import { decide, type Outcome } from '../../signing/submit.js';
@@ -27,6 +29,8 @@ export interface Showing {
   review: VerifiedReview;
   /** The first page of its diff that was never served. */
   unseenPage: number | undefined;
+  /** For a new server: those on which the last new server was approved. A change needs its own. */
+  offered: Grounds | undefined;
 }
 
 type Subject = Pick<RequestSummary, 'server' | 'digest'>;
@@ -35,6 +39,7 @@ export class Desk {
   readonly #showings = new LRUCache<string, Showing>({ max: MAX_OPEN_REVIEWS });
   readonly #pagesSeen = new WeakMap<SnapshotDiff, Set<number>>();
   readonly #passed = new Set<string>();
+  #lastGrounds: Grounds | undefined;
 
   constructor(
     private readonly home: Home,
@@ -48,7 +53,12 @@ export class Desk {
     const unseenPage = Array.from({ length: pages }, (_, index) => index + 1).find(
       (number) => !seen.has(number),
     );
-    const showing = { id: randomUUID(), review, unseenPage };
+    const showing = {
+      id: randomUUID(),
+      review,
+      unseenPage,
+      offered: isNewServer(review) ? this.#lastGrounds : undefined,
+    };
     this.#showings.set(showing.id, showing);
     return showing;
   }
@@ -79,15 +89,26 @@ export class Desk {
         'This server had a revocation while you read, so nothing was signed. Open the request again.',
       );
     }
-    return this.#decideShown(id, review, draftApproval({ ...review, request: review.request }, choices));
+    const outcome = await this.#decideShown(
+      id,
+      review,
+      draftApproval({ ...review, request: review.request }, choices),
+    );
+    if (isNewServer(review)) this.#lastGrounds = { reason: choices.reason, ticket: choices.ticket };
+    return outcome;
   }
 
-  reject({ id, review }: Showing, grounds: Grounds): Promise<Outcome> {
+  async reject({ id, review, offered }: Showing, grounds: Grounds): Promise<Outcome> {
+    if (grounds.reason === offered?.reason)
+      throw new PageError(
+        400,
+        'A rejection needs a reason of its own, so nothing was signed. Go back and give one.',
+      );
     return this.#decideShown(id, review, draftRejection(review.status, review.digest, grounds));
   }
 
   async revoke(server: string, digest: Digest | null, grounds: Grounds): Promise<Outcome> {
-    const status = await this.source.status(server);
+    const status = await fetchStatusToRevoke({ server, home: this.home });
     return this.#sign(status, draftRevocation(status, digest, grounds));
   }
 
@@ -96,15 +117,17 @@ export class Desk {
   }
 
   /** The first waiting request that this approver has not decided, skipped or signed before. */
-  async next(): Promise<Subject | undefined> {
+  async next(): Promise<{ request: Subject; left: number; isAll: boolean } | undefined> {
+    const registry = registryOf(this.home);
     let cursor: string | undefined;
     do {
-      const { items, next } = await this.source.requests({ cursor });
-      const request = items.find(
+      const { items, next } = await registry.requests({ cursor, limit: MAX_PAGE_ITEMS });
+      const waiting = items.filter(
         ({ server, digest, approvers }) =>
           !this.#passed.has(`${server} ${digest}`) && !approvers.includes(this.approver.name),
       );
-      if (request) return request;
+      const [request] = waiting;
+      if (request) return { request, left: waiting.length, isAll: next === null };
       cursor = next ?? undefined;
     } while (cursor !== undefined);
     this.#passed.clear();
@@ -121,4 +144,8 @@ export class Desk {
   #sign(status: FreshStatus, decision: Decision): Promise<Outcome> {
     return decide(this.home, status, decision, this.approver.signer);
   }
+}
+
+function isNewServer({ baseline, status }: VerifiedReview): boolean {
+  return baseline === undefined && status.revocations.length === 0;
 }

@@ -23,11 +23,11 @@ export function DecisionForm({ viewer, action, fields, children }: FormProps): V
   );
 }
 
-export function ReasonField({ label }: { label: string }): VNode {
+export function ReasonField({ label, value }: { label: string; value?: string }): VNode {
   return (
     <label class="field grow">
       {label}
-      <input type="text" name="reason" required maxLength={MAX_REASON_LENGTH} />
+      <input type="text" name="reason" value={value} required maxLength={MAX_REASON_LENGTH} />
     </label>
   );
 }

@@ -50,6 +50,9 @@ ${DEPTHS.join('\n')}
 .decide { display: grid; gap: 12px; padding: 16px; border-top: 3px solid var(--solid); }
 .decide h2 { margin: 0; }
 .decision { display: grid; gap: 12px; }
+/* A form that is already filled in must not take a click that was meant for the page before. */
+.delayed { animation: delay 1s step-end; }
+@keyframes delay { from, to { pointer-events: none; } }
 .decision summary { font-weight: 550; }
 .decision details > :not(summary) { margin-top: 10px; }
 .fields { display: flex; flex-wrap: wrap; align-items: end; gap: 10px; }
