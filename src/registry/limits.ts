@@ -8,7 +8,7 @@ export const DAY_MS = 24 * 60 * 60 * SECOND;
 export const MAX_JSON_BYTES = 64 * KIB;
 export const JSON_BOUNDS = { depth: 32, parts: 200_000 };
 /** Of a snapshot or a policy. A typical tool has some 70 parts, and checking one part takes some 200 bytes. */
-export const DOCUMENT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 500_000 };
+export const DOCUMENT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 300_000 };
 /** Checking a snapshot takes about ten times its size, and a replica must fit in 512 MB. */
 export const MAX_FILED_BYTES = 16 * MIB;
 export const MAX_SEARCH_LENGTH = 200;

@@ -13,6 +13,8 @@ const FILING = '/v1/servers/a/requests?source=guard';
 
 const r = await startRegistry(t);
 const { url, pid } = await serving(t, ['--data', r.location.data, '--port', '0'], {
+  // As the operations guide says. Node must know of the cap, or it puts off collecting garbage.
+  env: { NODE_OPTIONS: '--max-old-space-size=256' },
   through: ['prlimit', `--data=${CAP_MIB * 2 ** 20}`],
 });
 const api = new RegistryClient({ url, token: r.token });
@@ -78,12 +80,12 @@ await t.test('deep, or dense with values, and just inside the limit of size', as
     ['nested lists that close', FILING, '['.repeat(MAX_FILED_BYTES / 2) + ']'.repeat(MAX_FILED_BYTES / 2)],
     ['empty objects', FILING, inSnapshot('{},')],
     ['numbers', FILING, inSnapshot('0,')],
-    ['as many objects as may be', FILING, inSnapshot('{},', 740_000).replace('0]', '0 ]')],
+    ['as many objects as may be', FILING, inSnapshot('{},', 440_000).replace('0]', '0 ]')],
     [
       'as many keys as may be',
       FILING,
       inSnapshot(
-        `{${Array.from({ length: 249_000 }, (_, n) => `"${n}${'k'.repeat(n ? 54 : 0) || '€'}":0`)}},`,
+        `{${Array.from({ length: 149_000 }, (_, n) => `"${n}${'k'.repeat(n ? 98 : 0) || '€'}":0`)}},`,
         16.7e6,
       ).replace('0]', '0 ]'),
     ],
