@@ -77,7 +77,9 @@ t.test('labels look-alike names', async (t) => {
 t.test('labels an unpinned launch, changed or not', async (t) => {
   const isUnpinned = (line: string) => {
     const [command = '', ...args] = line.split(' ');
-    const snapshot = snapshotWith([], { launch: { command, args } });
+    const snapshot = snapshotWith([], {
+      launch: /^https|:url/.test(line) ? { url: line } : { command, args },
+    });
     return diffSnapshots({ snapshot, exclude: [] }, snapshot).findings.length > 0;
   };
   const unpinned = [
@@ -87,12 +89,25 @@ t.test('labels an unpinned launch, changed or not', async (t) => {
     'pnpm dlx server@1',
     'uvx --from server run@1.0.0',
     'docker run -i acme/server:1.2.3',
+    '⟦secret:token⟧ --stdio',
+    '⟦path⟧',
+    'npx -y ⟦secret:token⟧',
+    'npx ⟦secret:name⟧@1.2.3',
+    'node --no-warnings ⟦path⟧',
+    '/usr/bin/python3.12 ⟦path⟧',
+    'bash -c ⟦secret:token⟧',
+    'https://⟦secret:token⟧/mcp',
+    'https://a.test⟦secret:token⟧/mcp',
+    '⟦secret:url⟧',
   ];
   const pinned = [
     'npx -y @acme/server@1.2.3 /data',
     'npx --package=server@1.2.3 run',
     'uvx --python 3.12 server==2.1',
     'node server.js',
+    'node ⟦home⟧/server.js ⟦path⟧ --token ⟦secret:token⟧',
+    'npx server@1.2.3 ⟦path⟧',
+    'https://me:⟦secret:password⟧@a.test/⟦secret:token⟧?key=⟦secret:key⟧',
     `docker run -i acme/server@sha256:${'a'.repeat(64)}`,
   ];
   t.same([...unpinned, ...pinned].filter(isUnpinned), unpinned);
