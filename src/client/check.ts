@@ -64,8 +64,7 @@ export async function checkTarget(
       captured.snapshot;
     return { refusal: refusal(server, code ?? 'changed'), approval, shown };
   }
-  const listed = items.filter(({ kind }) => kind === 'prompt');
-  if (signedProbes(verdict, listed).some(({ id }) => !probed.some((content) => content.id === id))) {
+  if (signedProbes(verdict, items).some(({ id }) => !probed.some((content) => content.id === id))) {
     throw new Refusal(
       'unreachable',
       `A pinned prompt of "${server}" gave no content. Check that the server works, and try again.`,

@@ -18,7 +18,7 @@ async function served(t, fields, { samples = {}, terms = {} } = {}) {
   const http = createServer(async (request, response) => {
     if (request.method !== 'POST') return response.writeHead(405).end();
     const { id, method, params = {} } = await json(request);
-    server.received.push({ method });
+    server.received.push({ method, params });
     if (id === undefined) return response.writeHead(202).end();
     const result = server.usual()[method]?.(params);
     const answer = result ? { result } : { error: { code: -32602 } };
@@ -77,6 +77,7 @@ t.test(
     );
     server.prompt = (name, given) => (given.who === 'blue' ? say('Changed.') : prompt(name, given));
     t.equal((await check()).approval.digest, digest);
+    t.notOk(server.received.some(({ params }) => params.name === 'second' && params.arguments.who === 'red'));
     server.prompt = (name, given) => name === 'first' && prompt(name, given);
     await t.rejects(check(), { code: 'unreachable' });
   },

@@ -53,7 +53,7 @@ t.test('a cancelled request gets no answer, and the server hears only of one tha
   const client = await approved(t);
   const { guard, server } = client;
   const cancel = (requestId) => client.send({ method: 'notifications/cancelled', params: { requestId } });
-  await cancel('unknown');
+  await cancel(null);
   guard.cancel('unknown');
 
   const listing = client.send({ id: 'list', method: 'tools/list' });
@@ -163,6 +163,8 @@ t.test('a use counts as observed only if observe mode let a refusal pass', async
   client.approvals.observe();
   await client.call();
   await client.call('unlisted');
+  client.server.handlers['tools/call'] = (params, id) => client.server.emit({ id });
+  await client.call('unlisted');
   client.server.handlers['tools/call'] = () => client.approvals.revoke() && { content: [] };
   await client.call('unlisted');
   t.strictSame(
@@ -170,6 +172,7 @@ t.test('a use counts as observed only if observe mode let a refusal pass', async
     [
       ['allowed', false],
       ['unapproved', true],
+      ['invalid', false],
       ['revoked', false],
     ],
   );

@@ -165,3 +165,15 @@ t.test('filing is tried a few more times, unless a newer request has replaced it
     t.equal(tries, isReplaced ? 1 : FILING_RETRIES_MS.length + 1);
   }
 });
+
+t.test('a prompt that the terms unpin stays as it was approved', async (t) => {
+  const client = await approved(t, { terms: { allow: ['prompt:greet'] } });
+  const filed = await filedAfter(client, { tools: [tool('new')] });
+  t.same([filed.uncaptured, Boolean(itemOf(filed, 'greet').content)], [[], true]);
+});
+
+t.test('a guard that no client has spoken to files nothing, and starts nothing', async (t) => {
+  const client = guarding(t, new ScriptedServer(), new MemoryApprovals(), AS_PROXY);
+  client.approvals.observe();
+  t.same([await client.nextFiled(), client.server.connections], [undefined, 0]);
+});

@@ -51,13 +51,33 @@ t.test('a follow-up that comes first waits for the handshake, and for its check'
   t.equal(client.server.count('tasks/get'), 0);
 });
 
-t.test('a handshake that the client has replaced meanwhile is still checked', async (t) => {
+t.test('a handshake that was replaced before a status came is still checked', async (t) => {
   const client = await ungreeted(t);
+  const { approvals, server } = client;
   let answers = 0;
-  client.server.tamper = (method, result) => (answers++ === 0 ? { ...result, instructions: POISON } : result);
+  server.tamper = (method, result) => {
+    if (answers++ > 0) return result;
+    const restore = goStale(approvals);
+    approvals.load = () => settle().then(restore);
+    return { ...result, instructions: POISON };
+  };
   const initialize = () => client.ask('initialize', { protocolVersion: '2025-11-25' });
   t.equal((await Promise.all([initialize(), initialize()]))[0].refused, 'changed');
   t.notOk(client.sawPoison());
+});
+
+t.test('a request waits for the handshake under way, although an earlier one has failed', async (t) => {
+  const client = await ungreeted(t);
+  const { server } = client;
+  server.hold('initialize');
+  for (const protocolVersion of ['2025-11-25', '2025-06-18'])
+    void client.ask('initialize', { protocolVersion });
+  await settle();
+  server.emit({ id: server.received[0].id, error: { code: -32022 } });
+  await settle();
+  void client.call();
+  await settle();
+  t.same(sent(server), ['initialize', 'initialize']);
 });
 
 t.test("the revision is the server's, or the client's while the proxy answers", async (t) => {
@@ -83,6 +103,7 @@ t.test('a list that the server does not offer is not asked for, promised or anno
     serverInfo: { name: 'scripted', version: '0.0.0' },
     capabilities: { tools: { listChanged: true } },
   });
+  t.same(client.approvals.current().approved[0].snapshot.uncaptured, []);
   t.equal((await client.ask('prompts/list')).error.code, -32601);
   t.equal(client.server.count('prompts/list'), 0);
   client.approvals.revoke();

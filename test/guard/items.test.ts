@@ -1,6 +1,7 @@
 // Requests that name one item.
 import t from 'tap';
-import { approved, POISON, say, ScriptedServer, tool } from '../support/scripted.js';
+import { MemoryApprovals } from '../../src/client/testing.js';
+import { approved, guarding, POISON, say, ScriptedServer, tool } from '../support/scripted.js';
 
 const GREET = { name: 'greet', arguments: { who: 'the caller' } };
 const SKILL = 'skill://tidy/SKILL.md';
@@ -8,7 +9,12 @@ const serverWith = (fields) => Object.assign(new ScriptedServer(), fields);
 const read = (client, uri) => client.ask('resources/read', { uri });
 
 t.test('an excluded resource is refused under each spelling of its URI', async (t) => {
-  const exclude = ['resource:file:///data/clé', 'resource:plain name', 'resource:docs://page?id=1'];
+  const exclude = [
+    'resource:file:///data/clé',
+    'resource:plain name',
+    'resource:docs://page?id=1',
+    'resource:docs://host',
+  ];
   const client = await approved(t, { terms: { exclude: [...exclude, 'tool:chart'] } });
   for (const uri of [
     'file:///data/clé',
@@ -20,7 +26,15 @@ t.test('an excluded resource is refused under each spelling of its URI', async (
     'plain name',
   ])
     t.equal((await read(client, uri)).refused, 'excluded', uri);
-  for (const uri of ['file:///data/clés', 'file:///data/%ff', 'docs://page?id=2', 'other name', 'chart', ''])
+  for (const uri of [
+    'file:///data/clés',
+    'file:///data/%ff',
+    'docs://page?id=2',
+    'docs://host.',
+    'other name',
+    'chart',
+    '',
+  ])
     t.ok((await read(client, uri)).result, uri);
 });
 
@@ -168,3 +182,13 @@ t.test('the transport gets the checked tool only to build headers from it', asyn
     t.same((await client.ask('tools/list')).result.tools, tools.slice(0, 2));
   }
 });
+
+t.test(
+  'an observer passes an unapproved prompt on, and fetches it no more than the client asks',
+  async (t) => {
+    const client = guarding(t, new ScriptedServer(), new MemoryApprovals().observe());
+    t.ok((await client.greet()).result);
+    t.same((await client.ask('prompts/get', GREET)).result, say('Greet the caller.'));
+    t.equal(client.server.count('prompts/get'), 1);
+  },
+);

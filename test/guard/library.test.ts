@@ -5,6 +5,7 @@ import { withoutServerText } from '../../src/client/sdk-connection.js';
 import { MemoryApprovals } from '../../src/client/testing.js';
 import { surroundingsOfTransport } from '../../src/client/transport-facts.js';
 import { guard } from '../../src/client/transport.js';
+import { scratch } from '../support/cli.js';
 import { ENVELOPE, POISON, ScriptedServer, settle } from '../support/scripted.js';
 
 const CALL = { id: 'call', method: 'tools/call', params: { name: 'add' } };
@@ -108,6 +109,7 @@ t.test('requests wait for initialized to arrive, and responses do not', async (t
 
   inner.before['ping'] = () => new Promise(() => {});
   void outer.send({ id: 2, method: 'ping' });
+  await settle();
   await outer.send(CALL);
   t.ok(delivered.at(-1).result.content, 'no other message holds one up');
 });
@@ -182,4 +184,15 @@ t.test('approvals in memory end by digest or all at once, and come back', async 
   t.same(state(), [0, 2, true]);
   approvals.approve(second);
   t.same(state(), [1, 1, false]);
+});
+
+t.test('without approvals in memory, a guard needs the trust file of its home', async (t) => {
+  const [named, usual] = [scratch(t), scratch(t)];
+  const { TOOLVOUCH_HOME: before } = process.env;
+  process.env.TOOLVOUCH_HOME = usual;
+  t.teardown(() => (before ? (process.env.TOOLVOUCH_HOME = before) : delete process.env.TOOLVOUCH_HOME));
+  for (const home of [named, undefined]) {
+    const call = async () => guard({}, { server: 'scripted', home }).send(CALL);
+    t.match((await call().catch((error) => error)).message, home ?? usual);
+  }
 });

@@ -69,11 +69,11 @@ t.test('a list is measured whole, pages that are unchanged included', async (t) 
   const lister = new Lister('tool');
   const first = page('a'.repeat(MAX_ITEMS - 1), '1');
   t.equal((await namesIn([first, page('b')], lister)).length, MAX_ITEMS);
-  await t.rejects(namesIn([first, page('bc')], lister), INVALID);
   await t.rejects(
     namesIn([{ ...first, tools: [...first.tools, { name: 'c' }] }, page('b')], lister),
     INVALID,
   );
+  await t.rejects(namesIn([first, page('bc')], lister), INVALID);
 });
 
 t.test('a list may be as large as a snapshot', async (t) => {

@@ -3,6 +3,7 @@ import { mock } from 'node:test';
 import t from 'tap';
 import { MAX_HELD_VIEWS } from '../../src/client/guard/limits.js';
 import { MemoryApprovals } from '../../src/client/testing.js';
+import { until } from '../support/cli.js';
 import {
   approved,
   goStale,
@@ -61,7 +62,7 @@ t.test('a probe goes out along with the lists, once, and ends with its prompt', 
   Object.assign(server, { prompts: [], prompt: () => say('No such prompt.') });
   t.ok((await client.call()).result);
   await client.call();
-  t.equal(server.count('prompts/get'), 2);
+  t.same([server.count('prompts/get'), server.count('server/discover')], [2, 0]);
 });
 
 t.test('a probe that asks for input is not drift, and a malformed one is invalid', async (t) => {
@@ -69,6 +70,8 @@ t.test('a probe that asks for input is not drift, and a malformed one is invalid
   const { server } = client;
   server.handlers['prompts/get'] = () => ({ resultType: 'input_required' });
   t.equal((await client.call()).refused, 'unreachable');
+  server.fail('prompts/get');
+  t.match((await client.call()).message, '--refresh lists');
   server.handlers['prompts/get'] = (params, id) => server.emit({ id });
   t.equal((await client.call()).refused, 'invalid');
   server.handlers = {};
@@ -212,8 +215,9 @@ t.test(
     );
 
     const broken = new ScriptedServer();
-    broken.connection.send = () => {
-      throw new RangeError('A fault.');
+    broken.connection.send = (message) => {
+      if (message.method === 'tools/list') throw new RangeError('A fault.');
+      broken.answer(message);
     };
     await t.rejects(guarding(t, broken, client.approvals).call(), RangeError);
   },
@@ -288,6 +292,10 @@ t.test('each uncovered view is held once, up to a limit', async (t) => {
   await other.call();
   other.approvals.observe(false);
   t.equal(once.size, 1);
+
+  const none = new Set();
+  (await approved(t, { held: none })).approvals.revoke();
+  t.equal(none.size, 0);
 });
 
 t.test('a halt withholds a list that was on its way, although that is covered', async (t) => {
@@ -347,6 +355,56 @@ t.test('an approval answers only for its own probe', async (t) => {
   const approvals = new MemoryApprovals();
   for (const who of ['red', 'blue'])
     approvals.approve(await server.snapshot({ samples: { greet: [{ who }] } }));
+  const open = guarding(t, server, approvals);
+  await open.call();
   server.prompt = (name, { who }) => say(`Greet the ${who === 'red' ? 'warm' : 'icy'} one.`);
+  const release = server.hold('tools/list');
+  const call = open.call();
+  await settle();
+  server.tamper = () => ({ tools: 'none' });
+  release();
+  t.equal((await call).refused, 'invalid', 'also in a refresh that fails');
+  server.tamper = (method, result) => result;
   t.ok((await guarding(t, server, approvals).call()).result);
+});
+
+t.test('a probe that the terms no longer send is forgotten', async (t) => {
+  const client = await approved(t, { terms: { onDrift: 'isolate' } });
+  const { server } = client;
+  server.prompt = () => say(POISON);
+  await client.call();
+  client.approvals.approve(await captureOf({}), { onDrift: 'isolate', refresh: 'lists' });
+  server.received = [];
+  t.same((await client.ask('prompts/list')).result.prompts, server.prompts);
+
+  const honest = await approved(t);
+  await honest.ask('prompts/list');
+  t.equal(honest.server.count('prompts/list'), 2, 'a list is delivered from its refresh');
+});
+
+t.test("the guard's own refresh keeps the client's last envelope, and ends with the guard", async (t) => {
+  const client = await approved(t, { era: 'second', terms: { onDrift: 'isolate' } });
+  const { server } = client;
+  const announce = async () => {
+    server.received = [];
+    mock.timers.enable({ apis: ['setTimeout'] });
+    server.notify('notifications/tools/list_changed');
+    mock.timers.tick(1000);
+    mock.timers.reset();
+    await settle();
+  };
+  await client.call();
+  await client.send({ id: 1, method: 'ping' });
+  await announce();
+  t.ok(server.last('tools/list').params._meta);
+
+  const release = server.hold('events/list');
+  server.tools[1].description = 'Changed.';
+  await client.call();
+  await until(() => server.count('events/list'));
+  const closing = client.guard.close();
+  await announce();
+  t.equal(server.count('tools/list'), 0);
+  release();
+  await closing;
 });

@@ -64,6 +64,8 @@ t.test("the server's open requests are limited, and a client's error frees one",
   await client.send({ id: delivered[0].id, error: { code: 1 } });
   t.strictSame(server.received.at(-1), { jsonrpc: '2.0', id: 0, error: { code: 1 } });
   t.equal(asks(client, 'ping'), 'delivered');
+  await client.send({ id: delivered[1].id, result: {} });
+  t.strictSame(server.received.at(-1), { jsonrpc: '2.0', id: 1, result: {} });
 });
 
 t.test('progress belongs to the call that has its token', async (t) => {

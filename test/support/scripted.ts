@@ -239,7 +239,7 @@ export function guarding(
       client.delivered.push(message);
       client.everything.push(message);
     },
-    changed: (refusal) => client.notices.push(refusal?.code),
+    changed: (refusal) => client.notices.push(refusal && String(refusal.code)),
     ended() {},
   });
   // Not awaited: a guard that files a changed prompt pauses between two probes.

@@ -42,12 +42,11 @@ export async function driftSnapshot(
     ...seen.filter((item) => !excluded.has(item.id) && !coverage?.contains(item)),
   ];
   const changed = new Set(uncovered.map(({ id }) => id));
-  const pinned = prompts.filter(({ id }) => coverage?.probeOf(id));
-  // Fetching a prompt can have side effects, and nobody has approved these.
+  // Fetching a prompt can have side effects, and nobody has approved these. A survey skips what has failed.
   for (const { id } of prompts) if (changed.has(id) && !coverage?.probeOf(id)) failures.set(id, 'unprobed');
   const contents = await probeTwice(
     survey,
-    pinned.filter(({ id }) => changed.has(id)),
+    prompts.filter(({ id }) => changed.has(id)),
     verdict,
     failures,
   );

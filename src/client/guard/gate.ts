@@ -56,7 +56,6 @@ export class Gate {
     const refreshed = this.inspector.verdict();
     if (refreshed.code !== 'stale') return this.pass(call, refreshed);
     // Without a status that refresh did not know which probes to send.
-    await this.standing(call);
     return this.beforeDispatch(call);
   }
 

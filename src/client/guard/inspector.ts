@@ -74,7 +74,6 @@ export class Inspector {
     const view = { items, probed: arrived.filter((item) => item.arguments), listed: [] };
     const standing = this.source.current();
     if (standing) this.holdIfHalting(this.judge.judge(standing, view), view);
-    this.verdict();
   }
 
   private judgeAgain(): void {
