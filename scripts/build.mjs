@@ -3,7 +3,7 @@ import { bundle, manifest } from './bundle.mjs';
 
 // What every guard and command loads. The rest is installed as usual, and so takes updates as usual.
 const LOADED_AT_START =
-  /^(@sigstore\/(verify|bundle|core|protobuf-specs)|canonicalize|commander|cross-spawn|env-paths|eventsource-parser|lru-cache|ms|proper-lockfile|proxy-from-env)$/;
+  /^(@sigstore\/(verify|bundle|core|protobuf-specs)|canonicalize|commander|cross-spawn|env-paths|eventsource-parser|lru-cache|proper-lockfile|proxy-from-env)$/;
 
 await bundle({
   entryPoints: {

@@ -1,4 +1,5 @@
-export const MAX_SNAPSHOT_BYTES = 32 * 1024 * 1024;
+/** What a registry with 512 MB of memory can take. */
+export const MAX_SNAPSHOT_BYTES = 16 * 1024 * 1024;
 export const MAX_ITEMS = 20_000;
 /** Nesting inside one item. Real schemas stay under 30. */
 export const MAX_ITEM_DEPTH = 128;
