@@ -119,6 +119,14 @@ function passwordsIn(text: string): FoundSecret[] {
 /** A path segment or query value that is a key in itself: hosted servers hand out such URLs. */
 function isKeyInUrl(part: string, next: string): boolean {
   const isRandom =
-    UUID.test(part) || (/[A-Za-z\d]{20}/.test(part) && /\d/.test(part) && /[A-Za-z]/.test(part));
+    UUID.test(part) ||
+    isBase64Url(part) ||
+    (/[A-Za-z\d]{20}/.test(part) && /\d/.test(part) && /[A-Za-z]/.test(part));
   return isRandom && /^[/?&#]?$/.test(next);
+}
+
+/** Dashes may break such a key anywhere. Unlike a name made of words, it changes case or kind every few characters. */
+function isBase64Url(part: string): boolean {
+  if (!/^(?=.*[a-z])(?=.*[A-Z])[\w-]{20,}=*$/.test(part)) return false;
+  return part.split(/[A-Z]?[a-z]+|[A-Z]+|\d+/).length > part.length / 3 + 1;
 }

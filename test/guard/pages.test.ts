@@ -65,15 +65,24 @@ t.test('an unchanged list is the same array, and a page less is a change', async
   t.equal(await list(), items);
 });
 
-t.test('a list is measured whole, pages that are unchanged included', async (t) => {
+t.test('a change to an object that a server in this process has already sent is seen', async (t) => {
   const lister = new Lister('tool');
-  const first = page('a'.repeat(MAX_ITEMS - 1), '1');
-  t.equal((await namesIn([first, page('b')], lister)).length, MAX_ITEMS);
-  await t.rejects(
-    namesIn([{ ...first, tools: [...first.tools, { name: 'c' }] }, page('b')], lister),
-    INVALID,
-  );
-  await t.rejects(namesIn([first, page('bc')], lister), INVALID);
+  const answer = page('a');
+  await namesIn([answer], lister);
+  answer.tools[0].name = 'b';
+  t.equal(await namesIn([answer], lister), 'b');
+});
+
+t.test('a list is measured whole, pages that are unchanged included', async (t) => {
+  const most = 'a'.repeat(MAX_ITEMS - 1);
+  for (const [first, second] of [
+    [most, 'bc'],
+    [`${most}c`, 'b'],
+  ]) {
+    const lister = new Lister('tool');
+    t.equal((await namesIn([page(most, '1'), page('b')], lister)).length, MAX_ITEMS);
+    await t.rejects(namesIn([page(first, '1'), page(second)], lister), INVALID);
+  }
 });
 
 t.test('a list may be as large as a snapshot', async (t) => {

@@ -73,6 +73,7 @@ t.test('what is not a secret stays pinned', async (t) => {
     ['deno', 'run', `https://code.test/team/${'a1'.repeat(20)}/server.ts`],
     ['npx', `https://code.test/team/server/archive/${'a1'.repeat(20)}.tar.gz`],
     'https://server.test/v1/mcp?toolsets=all',
+    'https://server.test/My-Project-2024-OAuth2Server/a-1-b-2-c-3-d-4-e-5-f/mcp',
     [
       'server',
       'REGION=eu',
@@ -243,6 +244,12 @@ t.test('secrets that overlap are one slot, under the name of the first and longe
   t.same(found('x;key=ab;cd', ['ab;cd']), [{ name: 'value', start: 6, end: 11 }]);
   t.same(describe('https://server.test/0f0e0d0c-0b0a-4908-8706-050403020100'), {
     url: 'https://server.test/⟦secret:token⟧',
+  });
+});
+
+t.test('a key with dashes in a URL is a slot', async (t) => {
+  t.same(describe('https://server.test/s/Xk9_f2-LmQ8vB3-nR7tY_w1/mcp'), {
+    url: 'https://server.test/s/⟦secret:token⟧/mcp',
   });
 });
 
