@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digestOf, parseSnapshot, type Digest, type Snapshot } from '../../snapshot/snapshot.js';
 import type { Refusal } from '../../trust/refusal.js';
+import { RegistryError } from '../api/registry-error.js';
 import { listFolder, readCached, removeCached, writeCached } from './cache-files.js';
 import { asRefusal, type Follower } from './follower.js';
 import { MIN_PRUNE_AGE_MS } from './limits.js';
@@ -12,6 +13,7 @@ export class Snapshots {
   failure: Refusal | undefined;
   readonly #parsed = new Map<Digest, Snapshot>();
   readonly #loading = new Map<Digest, Promise<void>>();
+  readonly #delayed = new Set<Digest>();
   readonly #folder: string;
 
   constructor(private readonly follower: Follower) {
@@ -22,9 +24,15 @@ export class Snapshots {
     return this.#parsed.get(digest);
   }
 
+  /** Whether it is absent for a cause that passes, and not because the registry lacks it. */
+  isDelayed(digest: Digest): boolean {
+    return this.#delayed.has(digest);
+  }
+
   /** Loads these and forgets the rest. It never rejects: one that fails stays absent. */
   async keep(wanted: readonly Digest[]): Promise<void> {
     for (const digest of this.#parsed.keys()) if (!wanted.includes(digest)) this.#parsed.delete(digest);
+    this.#delayed.clear();
     await Promise.all(
       wanted.filter((digest) => !this.#parsed.has(digest)).map((digest) => this.#loadOnce(digest, wanted)),
     );
@@ -34,7 +42,10 @@ export class Snapshots {
     let loading = this.#loading.get(digest);
     if (!loading) {
       loading = this.#load(digest, wanted)
-        .catch((error: unknown) => void (this.failure = asRefusal(error)))
+        .catch((error: unknown) => {
+          this.failure = asRefusal(error);
+          if (isOutage(this.failure.cause)) this.#delayed.add(digest);
+        })
         .finally(() => this.#loading.delete(digest));
       this.#loading.set(digest, loading);
     }
@@ -59,6 +70,12 @@ export class Snapshots {
       if (file && Date.now() - file.mtimeMs > MIN_PRUNE_AGE_MS) await removeCached(path);
     }
   }
+}
+
+function isOutage(cause: unknown): boolean {
+  return (
+    cause instanceof RegistryError && (cause.status === 0 || cause.status === 429 || cause.status >= 500)
+  );
 }
 
 function fileOf(digest: Digest): string {

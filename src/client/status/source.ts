@@ -85,7 +85,7 @@ class FollowedStanding implements StandingSource {
     if (held) {
       this.#snapshotsLoaded = snapshots.keep(digestsOf(held)).then(() => {
         const latest = follower.current();
-        if (latest?.verdict.approved.some(({ digest }) => !snapshots.get(digest))) follower.retry();
+        if (latest && isIncomplete(latest, snapshots)) follower.retry();
         this.#publish(snapshots, latest, true);
       });
     }
@@ -113,6 +113,14 @@ function digestsOf({ verdict: { approved, ended, observing } }: Held): Digest[] 
     ...ended.slice(0, ENDED_SNAPSHOTS_KEPT),
     ...revoked.slice(0, REVOKED_SNAPSHOTS_KEPT),
   ].map(({ digest }) => digest);
+}
+
+/** A digest may be revoked with no snapshot in the registry, so only an outage is a reason to ask for it again. */
+function isIncomplete(held: Held, snapshots: Snapshots): boolean {
+  return (
+    held.verdict.approved.some(({ digest }) => !snapshots.get(digest)) ||
+    digestsOf(held).some((digest) => snapshots.isDelayed(digest))
+  );
 }
 
 /** Undefined when something is approved but none of it has come: that is no reason to say "unapproved". */
