@@ -1,4 +1,6 @@
+import { execFileSync, spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import t from 'tap';
 import { Home } from '../../src/client/home.js';
@@ -59,3 +61,26 @@ t.test('neither a removed root key nor another organisation vouches for a policy
     [2, 3, 4, 5],
   );
 });
+
+t.test('the policy of the pinned version may hand over to other root keys', async (t) => {
+  const ledger = new Ledger();
+  const trust = { ...trustFor('https://registry.example.com', ledger.policy), minPolicyVersion: 2 };
+  ledger.amend(undefined, { rootKeys: [newKey()] });
+  ledger.amend();
+  t.same(
+    vouchedPolicies(trust, ledger.policies).map(({ version }) => version),
+    [1, 2, 3],
+  );
+});
+
+if (process.platform !== 'win32') {
+  t.test('a pipe is left unread, for the check of an export', async (t) => {
+    const { registry, home } = await lyingRegistry(t);
+    const [pipe, text] = [join(home, 'pipe'), JSON.stringify({ format: FORK_FORMAT })];
+    execFileSync('mkfifo', [pipe]);
+    const writer = spawn('sh', ['-c', 'printf %s "$1" > "$2"', 'sh', text, pipe]);
+    t.teardown(() => writer.kill());
+    t.equal(await checkForkFile(pipe, registry.trust), undefined);
+    t.equal(await readFile(pipe, 'utf8'), text);
+  });
+}

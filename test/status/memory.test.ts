@@ -6,6 +6,7 @@ import { fetchStatus, recall } from '../../src/client/status/fresh.js';
 import { OrganisationMemory } from '../../src/client/status/organisation-memory.js';
 import { ServerMemory } from '../../src/client/status/server-memory.js';
 import { openStanding } from '../../src/client/status/source.js';
+import { CLOCK_SKEW_MS } from '../../src/trust/limits.js';
 import { guardedCall, serverDescribed } from '../support/guarded-call.js';
 import { HOUR } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
@@ -101,4 +102,30 @@ t.test('a command remembers a revocation, even from a status that it refuses as 
   registry.status = (server) => ledger.status(server, { issuedAt: new Date(Date.now() - 25 * HOUR) });
   await t.rejects(fetchStatus({ server: 'github', home }), { code: 'stale' });
   t.equal(recall({ home }).revocations.length, 1);
+});
+
+t.test('a status dated ahead outranks a renewal as far as the clock skew, and no further', async (t) => {
+  const { registry } = await lyingRegistry(t);
+  t.teardown(() => mock.timers.reset());
+  mock.timers.enable({ apis: ['Date'], now: Date.now() });
+  const keptAfter = async (lead) => {
+    const memory = memoryOf(registry.home(t));
+    for (const issuedAt of [Date.now() + lead, Date.now()])
+      await memory.learnStatus({ policyVersion: 1, size: 1, issuedAt, envelope: {} });
+    return memory.statuses.map(({ issuedAt }) => issuedAt - Date.now());
+  };
+  t.same(await keptAfter(CLOCK_SKEW_MS), [CLOCK_SKEW_MS]);
+  t.same(await keptAfter(CLOCK_SKEW_MS + 1), [0]);
+});
+
+t.test("two processes that learnt revocations in another order do not remove each other's", async (t) => {
+  const { ledger, home } = await lyingRegistry(t);
+  const { origin } = ledger.checkpoint;
+  const revocations = ['One.', 'Two.'].map((text) => ({ id: ledger.snapshot(text), digest: null }));
+  const both = [memoryOf(home), memoryOf(home)];
+  await both[0].learnRevocations(revocations, origin);
+  await both[1].learnRevocations(revocations.toReversed(), origin);
+  for (const memory of both) memory.read();
+  await Promise.all(both.map((memory) => memory.learnRevocations([], origin)));
+  t.equal(recall({ home }).revocations.length, 2);
 });

@@ -93,10 +93,6 @@ t.test(
     ledger.revoke('other');
     useExport('forked.json');
     await t.rejects(load(), { code: 'forked' });
-    t.throws(
-      () => formatExport({ status: {}, policies: [], snapshots: ['x'.repeat(MAX_EXPORT_BYTES)] }),
-      /larger than/,
-    );
   },
 );
 
@@ -244,3 +240,19 @@ t.test(
     );
   },
 );
+
+t.test('the largest export is written, and one byte more is not', async (t) => {
+  const holding = (length) => formatExport({ status: {}, policies: [], snapshots: ['x'.repeat(length)] });
+  const room = MAX_EXPORT_BYTES - holding(0).length;
+  t.equal(holding(room).length, MAX_EXPORT_BYTES);
+  t.throws(() => holding(room + 1), /larger than/);
+});
+
+t.test("a fault on this machine does not pass for a doubt about the registry's status", async (t) => {
+  const { home } = await setUp(t);
+  const faulty = mock.method(ServerMemory.prototype, 'learnStatus', () => {
+    throw new RangeError('Out of memory.');
+  });
+  t.teardown(() => faulty.mock.restore());
+  await t.rejects(fetchStatusToRevoke({ server: 'github', home }), { name: 'RangeError' });
+});

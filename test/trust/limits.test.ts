@@ -3,11 +3,12 @@ import { generateKeyPairSync } from 'node:crypto';
 import t from 'tap';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { encodeDecision, parseDecision } from '../../src/trust/decision.js';
-import { keyKind, publicPem } from '../../src/trust/keys.js';
+import { keyKind, publicKeyOf, publicPem } from '../../src/trust/keys.js';
 import * as limits from '../../src/trust/limits.js';
 import { isServerName } from '../../src/trust/names.js';
-import { checkPolicy, encodePolicy } from '../../src/trust/policy.js';
+import { checkPolicy, encodePolicy, readPolicy } from '../../src/trust/policy.js';
 import { encodeStatement, openStatement } from '../../src/trust/statement.js';
+import { readStatus } from '../../src/trust/status.js';
 import { formatTrust, parseTrust, trustFor } from '../../src/trust/trust-file.js';
 import { Ledger } from '../support/ledger.js';
 
@@ -55,7 +56,7 @@ t.test('a statement of another kind, an unknown one, or a deep one is not read',
   t.throws(open('['.repeat(40) + ']'.repeat(40)), { cause: /nests too deep/ });
 });
 
-t.test('a policy with a faulty field, or past its size, is not signed', async (t) => {
+t.test('a policy with a faulty field is not signed', async (t) => {
   const { policy } = ledger;
   const check = (change) => () => checkPolicy({ ...policy, ...change });
   const withKey = (key) => ({ log: { ...policy.log, key } });
@@ -66,20 +67,13 @@ t.test('a policy with a faulty field, or past its size, is not signed', async (t
     [{ statusSeconds: limits.MAX_DURATION_SECONDS + 1 }, /statusSeconds must be a whole number from 1 to/],
     [withKey(`${longestKey} `), /must be a public key/],
     [withKey([policy.log.key]), /must be a public key/],
+    [withKey(null), /must be a public key/],
     [withKey(keyOf('ed25519')), /P-256 log key/],
     [{ log: { ...policy.log, previous: { checkpoint: ledger.checkpoint, revocations: [] } } }, /its own log/],
     [{ approvers: policy.approvers.map((it) => ({ ...it, identities })) }, /identity twice/],
     [{ keyless: { fulcioUrl: 'https://fulcio.example.com', trustedRoot: null } }, /Sigstore trusted root/],
   ];
   for (const [change, message] of faults) t.throws(check(change), { name: 'UsageError', message });
-
-  const revocations = Array(16_000).fill({
-    id: approval.digest,
-    server: 'x'.repeat(128),
-    digest: approval.digest,
-  });
-  const previous = { checkpoint: { ...ledger.checkpoint, origin: 'example - 1' }, revocations };
-  t.throws(() => encodePolicy({ ...policy, log: { ...policy.log, previous } }), /larger than 4 MiB/);
 });
 
 t.test('a weak key, or one of another kind, is no key', async (t) => {
@@ -94,4 +88,50 @@ t.test('trust.json has a size limit, and names a URL', async (t) => {
   t.throws(() => parseTrust(`${longest} `, 'trust.json'), /larger than/);
   for (const registry of ['https://', [trust.registry]])
     t.throws(() => parseTrust(formatTrust({ ...trust, registry }), 'trust.json'), /registry must be/);
+});
+
+t.test('the largest policy is signed and read, and one byte more is neither', async (t) => {
+  const { policy } = ledger;
+  const carrying = (lengths) => {
+    const revocations = lengths.map((length) => ({
+      id: approval.digest,
+      server: 'x'.repeat(length),
+      digest: null,
+    }));
+    const previous = { checkpoint: { ...ledger.checkpoint, origin: 'example - 1' }, revocations };
+    return { ...policy, log: { ...policy.log, previous } };
+  };
+  const sizeOf = (lengths) => encodeStatement('policy', carrying(lengths)).length;
+  const step = sizeOf([100, 100]) - sizeOf([100]);
+  const room = limits.MAX_POLICY_BYTES - sizeOf([100]);
+  const ofSize = (extra) =>
+    carrying(
+      Array.from({ length: 1 + Math.floor(room / step) }, (_, at) =>
+        at < (room % step) + extra ? 101 : 100,
+      ),
+    );
+  const read = (payload) => readPolicy({ ...ledger.policies[0], payload: payload.toString('base64') });
+  t.equal(read(encodePolicy(ofSize(0))).version, 1);
+  t.throws(() => encodePolicy(ofSize(1)), /larger than 4 MiB/);
+  t.throws(() => read(encodeStatement('policy', ofSize(1))), { cause: /larger than/ });
+});
+
+t.test('approvals fill the room in a status to its last byte, and no further', async (t) => {
+  const [full, small] = [{ mediaType: 'full', padding: '' }, { mediaType: 'small' }];
+  const room = limits.STATUS_ROOM_BYTES - JSON.stringify([]).length;
+  full.padding = 'x'.repeat(room - JSON.stringify(full).length);
+  const { approvals } = readStatus(ledger.status('github', { approvals: [full, small] }));
+  t.same(
+    approvals.map(({ mediaType }) => mediaType),
+    ['full'],
+  );
+});
+
+t.test('a key has one text form, and parsed keys do not pile up', async (t) => {
+  const pem = keyOf('ed25519');
+  t.equal(publicPem(pem.replaceAll('\n', '\r\n')), pem);
+  const first = publicKeyOf(pem);
+  t.equal(publicKeyOf(pem), first);
+  for (let count = 0; count < 4096; count++) publicKeyOf(`${count}\n${pem}`);
+  t.not(publicKeyOf(pem), first);
 });

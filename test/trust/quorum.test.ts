@@ -1,6 +1,7 @@
 import t from 'tap';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { payloadId } from '../../src/trust/envelope.js';
+import { ENDED_APPROVALS_SERVED } from '../../src/trust/limits.js';
 import { citations, judge, worthServing } from '../../src/trust/quorum.js';
 import { readStatus } from '../../src/trust/status.js';
 import { openEntry } from '../../src/trust/verify-bundle.js';
@@ -188,4 +189,22 @@ t.test("a person's approval that lasts longest counts, whenever it was signed", 
     [0, 'exact', 2],
   ]);
   t.equal(judge(factsOf(ledger)).approved[0].expiresAt.toISOString(), ledger.records[2].decision.expiresAt);
+});
+
+t.test('live approvals take no place from those that ended, and a repeated one is served once', async (t) => {
+  const ledger = new Ledger();
+  const ago = (days) => new Date(Date.now() - days * DAY).toISOString();
+  const lapsed = ledger.snapshot('Lapsed.');
+  ledger.approve('github', lapsed, { signedAt: ago(9), lasts: -DAY });
+  const live = ledger.snapshot('Searches.');
+  const expiresAt = ago(-1);
+  const times = Array.from({ length: ENDED_APPROVALS_SERVED }, (_, at) => ago(at / 10));
+  for (const signedAt of times) ledger.approve('github', live, { signedAt, expiresAt });
+  const facts = factsOf(ledger);
+  const served = worthServing(facts.approvals, facts).map(({ approval }) => approval);
+  t.same(
+    served.map(({ digest }) => digest),
+    [live, lapsed],
+  );
+  t.equal(served[0].signedAt, times[0]);
 });

@@ -9,6 +9,7 @@ import {
 } from '../../src/trust/limits.js';
 import { checkNoneDropped, checkNotBehind, withSeen } from '../../src/trust/memory.js';
 import { readStatus } from '../../src/trust/status.js';
+import { verifyBundle } from '../../src/trust/verify-bundle.js';
 import { checkFresh, verifyStatus } from '../../src/trust/verify-status.js';
 import { expiryWarnings } from '../../src/trust/warnings.js';
 import { DAY, Ledger, newKey } from '../support/ledger.js';
@@ -118,4 +119,29 @@ t.test('a checkpoint that gives the right root another size proves no approval',
   // In a log of three, entry 1 has a path of the same shape as in a log of four.
   const note = signCheckpoint({ ...ledger.checkpoint, size: 4 }, ledger.logKey);
   t.same(told({ approvals: [ledger.bundle(record, note)] }).approvals, []);
+});
+
+t.test('an approval proved under the same root at another size counts for nothing', async (t) => {
+  const { ledger, digest, told } = setUp();
+  const record = ledger.approve('github', digest);
+  for (const server of ['one', 'two']) ledger.revoke(server);
+  // The path from entry 1 has the same shape in trees of three and four.
+  const ofSize = (size) =>
+    ledger.bundle(record, signCheckpoint({ ...ledger.checkpoint, size }, ledger.logKey));
+  t.equal(verifyBundle(ofSize(3), ledger.policy, new Date()).checkpoint.size, 3);
+  t.same(
+    [4, 3].map((size) => told({ approvals: [ofSize(size)] }).approvals.length),
+    [1, 0],
+  );
+});
+
+t.test('a fault while an approval is read does not pass for a bad approval', async (t) => {
+  const { ledger } = setUp();
+  const faulty = {
+    get mediaType() {
+      throw new RangeError('Out of memory.');
+    },
+  };
+  const claimed = { ...readStatus(ledger.status('github')), approvals: [faulty] };
+  t.throws(() => verifyStatus(claimed, ledger.trusted, 'github'), { name: 'RangeError' });
 });
