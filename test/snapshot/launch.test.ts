@@ -247,10 +247,9 @@ t.test('secrets that overlap are one slot, under the name of the first and longe
   });
 });
 
-t.test('a key with dashes in a URL is a slot', async (t) => {
-  t.same(describe('https://server.test/s/Xk9_f2-LmQ8vB3-nR7tY_w1/mcp'), {
-    url: 'https://server.test/s/⟦secret:token⟧/mcp',
-  });
+t.test('a key in a URL is a slot, in hex or with dashes', async (t) => {
+  for (const key of ['a1'.repeat(12), 'Xk9_f2-LmQ8vB3-nR7tY_w1'])
+    t.same(describe(`https://server.test/s/${key}/mcp`), { url: 'https://server.test/s/⟦secret:token⟧/mcp' });
 });
 
 t.test('the command is never any path, and an unknown home fills nothing', async (t) => {

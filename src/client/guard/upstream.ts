@@ -32,10 +32,6 @@ export class Upstream {
     return (this.opened ??= new Exchange(this.connect, this.peer));
   }
 
-  get isOpen(): boolean {
-    return this.opened !== undefined;
-  }
-
   get isReady(): boolean {
     return this.handshake !== undefined && !this.owesInitialized;
   }
