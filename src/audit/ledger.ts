@@ -1,5 +1,4 @@
 // The approvals and revocations of the current log, as the record is read in order.
-import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '../log/checkpoint.js';
 import type { Terms } from '../snapshot/terms.js';
 import { openEntry } from '../trust/admission.js';
@@ -23,9 +22,7 @@ export interface Vote extends SignedApproval {
 }
 
 /** An approval in a few dozen bytes, since a ledger holds every one. Times are in milliseconds. */
-interface Packed {
-  /** Shared by the approvals that differ only in who signed when, and why. */
-  subject: Approval;
+interface Packed extends Pick<Approval, 'digest' | 'terms' | 'checkpoint' | 'requester' | 'revocations'> {
   signer: Signer;
   position: number;
   signedAt: number;
@@ -33,11 +30,14 @@ interface Packed {
   loggedAt: number;
 }
 
+const NONE: Approval['revocations'] = [];
+
 export class Ledger {
   #policy: Policy | undefined;
   readonly #servers = new Map<string, { votes: Packed[]; revocations: RevocationRef[] }>();
   readonly #signers = new Map<string | undefined, Signer>();
   readonly #terms = new Map<string, Terms>();
+  readonly #requesters = new Map<string, string>();
   readonly #checkpoints = new Map<string, Checkpoint>();
 
   servers(): string[] {
@@ -52,8 +52,11 @@ export class Ledger {
   /** Its `ended` is not whole: a revoked approval is forgotten. */
   verdict(server: string, now: Date, digest?: string | null): Verdict<Vote> {
     const { votes = [], revocations = [] } = this.#servers.get(server) ?? {};
-    const approvals = votes.filter(({ subject }) => !digest || subject.digest === digest).map(unpack);
-    return judge({ policy: this.#policy as Policy, server, approvals, revocations, now });
+    const policy = this.#policy as Policy;
+    const approvals = votes
+      .filter((vote) => !digest || vote.digest === digest)
+      .map((vote) => unpack(vote, server, policy));
+    return judge({ policy, server, approvals, revocations, now });
   }
 
   #takePolicy({ policy, index }: PolicyStep): void {
@@ -71,24 +74,19 @@ export class Ledger {
     if (decision.kind === 'revocation') {
       const revocation = { id, digest: decision.digest };
       record.revocations.push(revocation);
-      record.votes = record.votes.filter(({ subject }) => !ends(revocation, subject, policy));
+      record.votes = record.votes.filter((vote) => !ends(revocation, vote, policy));
     }
     if (decision.kind !== 'approval') return;
     const terms = kept(this.#terms, JSON.stringify(decision.terms), decision.terms);
     // Once it is admitted, only the origin of an approval's checkpoint bears on a verdict.
     const checkpoint = kept(this.#checkpoints, decision.checkpoint.origin, decision.checkpoint);
-    const subject = {
-      ...decision,
-      reason: '',
-      ticket: undefined,
-      signedAt: '',
-      expiresAt: '',
+    const { digest, requester, revocations } = decision;
+    record.votes.push({
+      digest,
       terms,
       checkpoint,
-    };
-    const earlier = record.votes.at(-1)?.subject;
-    record.votes.push({
-      subject: earlier && isDeepStrictEqual(earlier, subject) ? earlier : subject,
+      requester: requester && kept(this.#requesters, requester, requester),
+      revocations: revocations.length > 0 ? revocations : NONE,
       signer: kept(this.#signers, entry.verifier, { approver, sample: { entry, loggedAt } }),
       position,
       signedAt: Date.parse(decision.signedAt),
@@ -98,8 +96,12 @@ export class Ledger {
   }
 }
 
-function unpack({ subject, signer, position, signedAt, expiresAt, loggedAt }: Packed): Vote {
-  const approval = { ...subject, signedAt: isoTime(signedAt), expiresAt: isoTime(expiresAt) };
+function unpack(vote: Packed, server: string, { organisation }: Policy): Vote {
+  const { digest, terms, checkpoint, requester, revocations, signer, position, loggedAt } = vote;
+  const approval: Approval = {
+    kind: 'approval', organisation, server, digest, terms, checkpoint, requester, revocations, reason: '',
+    signedAt: isoTime(vote.signedAt), expiresAt: isoTime(vote.expiresAt),
+  };
   return { approval, approver: signer.approver, loggedAt: new Date(loggedAt), position };
 }
 

@@ -14,10 +14,13 @@ export const MAX_LINE_BYTES = 2 * MAX_POLICY_BYTES;
 /** Quoting a snapshot at most doubles it. */
 export const MAX_SNAPSHOT_LINE_BYTES = 2 * MAX_SNAPSHOT_BYTES + KIB;
 
+export const PACKED_CHUNK_BYTES = 128 * KIB;
 export const UNPACKED_CHUNK_BYTES = 256 * KIB;
+export const UNPACKED_AHEAD_BYTES = 1024 * KIB;
 /** How much of the log, and how many of its timestamps, other threads verify at once. */
-export const READ_AHEAD_BYTES = 512 * KIB;
-export const STAMPS_IN_FLIGHT = 256;
+export const READ_AHEAD_BYTES = 256 * KIB;
+export const READ_AHEAD_RUN_BYTES = 64 * KIB;
+export const STAMPS_IN_FLIGHT = 128;
 
 export const MAX_DATE_LENGTH = 100;
 /** How long the command waits for the next byte of an export. */

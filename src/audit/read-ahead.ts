@@ -1,10 +1,11 @@
 // Keeps other threads busy with the signatures of the entries that the replay comes to next.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Checkpoint } from '../log/checkpoint.js';
 import { readPolicy } from '../trust/policy.js';
 import { checkAhead } from '../trust/verify-bundle.js';
 import { FILES } from './evidence/format.js';
 import type { Lines } from './evidence/lines.js';
-import { READ_AHEAD_BYTES } from './limits.js';
+import { READ_AHEAD_BYTES, READ_AHEAD_RUN_BYTES } from './limits.js';
 import { parseEntryLine, unsound, type RecordedEntry } from './record.js';
 
 /** It reads nothing past `end`, and keeps a fault back until its turn comes. */
@@ -22,8 +23,11 @@ export class ReadAhead {
 
   async take(): Promise<RecordedEntry> {
     // Waking a thread costs more than queueing for one that is awake, so entries go in runs.
-    if (this.#length <= READ_AHEAD_BYTES / 2)
+    if (!this.#stop && this.#length <= READ_AHEAD_BYTES - READ_AHEAD_RUN_BYTES) {
       await this.#fill().catch((error: unknown) => (this.#stop = { error }));
+      // Files are unpacked ahead only as the event loop turns.
+      await nextTurn();
+    }
     const next = this.#waiting.shift();
     if (!next) throw this.#stop?.error;
     this.#length -= next.length;
@@ -45,7 +49,7 @@ export class ReadAhead {
         if (this.#origin === this.end.origin && index === this.end.size - 1) throw missing();
       }
     } finally {
-      for (const one of read) this.#waiting.push({ ...one, checked: checkAhead(one.recorded.entry) });
+      for (const { recorded, length } of read) this.#waiting.push({ recorded, length, checked: checkAhead(recorded.entry) });
     }
   }
 }

@@ -109,7 +109,7 @@ export class Replay {
     const { policy } = this.chain.current;
     const placed = { position: this.#position, index, loggedAt: loggedAt(recorded), entry, policy };
     if (kind === 'policy') return { ...placed, kind };
-    if (kind !== 'usage') return { ...placed, ...this.#admit(recorded, policy) };
+    if (kind !== 'usage') return Object.assign(placed, this.#admit(recorded, policy));
     const commitment = openUsageCommitment(entry, policy);
     if (Math.floor(Date.parse(commitment.signedAt) / 1000) !== recorded.integratedTime) {
       throw unsound('Its time is not the one that it was signed with.');

@@ -34,6 +34,8 @@ export interface RecordSource {
   /** All of the batch or none. Only a report that is wanted comes with its text. */
   reports(step: UsageStep, isWanted: (seal: Seal) => boolean): AsyncIterable<SealedReport>;
   snapshot(digest: Digest): Promise<Buffer>;
+  /** In the order given. */
+  snapshots(digests: Digest[]): AsyncIterable<{ digest: Digest; bytes: Buffer }>;
   /** A rejected snapshot is not kept for ever. */
   findSnapshot(digest: Digest): Promise<Buffer | undefined>;
   /** Who filed the request, by the registry's own account. */

@@ -104,7 +104,7 @@ export class Standings {
   }
 
   #end(standing: Standing, time: number, ending: Standing['ending']): void {
-    this.#ended.push(standing.until <= time ? standing : { ...standing, until: time, ending });
+    this.#ended.push(standing.until <= time ? standing : Object.assign(standing, { until: time, ending }));
   }
 }
 

@@ -7,11 +7,16 @@ const NODE_PREFIX = Buffer.of(1);
 export const EMPTY_ROOT: Buffer = hash('sha256', '', 'buffer');
 
 export function leafHash(leaf: Uint8Array): Buffer {
-  return hash('sha256', Buffer.concat([LEAF_PREFIX, leaf]), 'buffer');
+  return sha256([LEAF_PREFIX, leaf]);
 }
 
 export function nodeHash(left: Uint8Array, right: Uint8Array): Buffer {
-  return hash('sha256', Buffer.concat([NODE_PREFIX, left, right]), 'buffer');
+  return sha256([NODE_PREFIX, left, right]);
+}
+
+/** By way of text, because a buffer outside Node's pool costs more to make and to collect than the hash. */
+function sha256(parts: Uint8Array[]): Buffer {
+  return Buffer.from(hash('sha256', Buffer.concat(parts), 'binary'), 'binary');
 }
 
 /** The root over complete subtrees that stand side by side, largest first. */

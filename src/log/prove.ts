@@ -75,10 +75,10 @@ function descend(
   while (!stop(reached)) {
     const [start, end]: Span = reached;
     const middle: number = start + 2 ** levelWithin(end - start - 1);
-    siblings.unshift(count <= middle ? [middle, end] : [start, middle]);
+    siblings.push(count <= middle ? [middle, end] : [start, middle]);
     reached = count <= middle ? [start, middle] : [middle, end];
   }
-  return { reached, siblings };
+  return { reached, siblings: siblings.reverse() };
 }
 
 function subtreesOf([start, end]: Span): Subtree[] {
@@ -93,7 +93,7 @@ function subtreesOf([start, end]: Span): Subtree[] {
 
 /** The level of the largest complete subtree with at most this many leaves. */
 function levelWithin(leaves: number): number {
-  return leaves.toString(2).length - 1;
+  return leaves < 2 ** 32 ? 31 - Math.clz32(leaves) : 32 + levelWithin(Math.floor(leaves / 2 ** 32));
 }
 
 export function areOrdered(low: number, high: number): boolean {

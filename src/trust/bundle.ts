@@ -1,8 +1,8 @@
 // Writes Sigstore bundles and trusted roots, in the form that cosign and @sigstore/verify accept.
 import { sign, X509Certificate, type KeyObject } from 'node:crypto';
-import { logIdOf, logName, parseCheckpoint } from '../log/checkpoint.js';
+import { logIdOf, logName, parseCheckpoint, type Checkpoint } from '../log/checkpoint.js';
 import { encodeHashes } from '../log/hash.js';
-import { canonical, type JsonObject } from '../snapshot/json.js';
+import type { JsonObject } from '../snapshot/json.js';
 import { leafOf, type Entry } from './entry.js';
 import type { Envelope } from './envelope.js';
 import { keyHint, publicKeyOf } from './keys.js';
@@ -26,8 +26,6 @@ export interface ProvedEntry {
   /** In seconds. */
   integratedTime: number;
   proof: readonly Buffer[];
-  /** `leafOf(entry)`, from a caller that already has it. */
-  leaf?: Buffer;
 }
 
 export function unloggedBundle({ envelope, verifier }: Entry): BundleJson {
@@ -43,22 +41,25 @@ export function unloggedBundle({ envelope, verifier }: Entry): BundleJson {
 
 /** The entry timestamp is signed anew each time, so that a bundle needs only the current log key. */
 export function loggedBundle(proved: ProvedEntry, note: string, logKey: KeyObject): BundleJson {
-  return stampedBundle(proved, note, logKey, (bytes) => sign('sha256', bytes, logKey));
+  const checkpoint = parseCheckpoint(note);
+  if (!checkpoint) throw new TypeError('A bundle needs a signed checkpoint.');
+  const { entry, index, integratedTime, proof } = proved;
+  const placed = { entry, index, integratedTime, leaf: leafOf(entry), hashes: encodeHashes(proof) };
+  return stampedBundle(placed, { ...checkpoint, note }, logKey, (bytes) => sign('sha256', bytes, logKey));
 }
 
 /** `logKey` is either half of the pair. `stamp` gives its signature of the entry timestamp's bytes. */
 export function stampedBundle(
-  proved: ProvedEntry,
-  note: string,
+  placed: Omit<ProvedEntry, 'proof'> & { leaf: Buffer; hashes: string[] },
+  checkpoint: Checkpoint & { note: string },
   logKey: KeyObject,
   stamp: (signedBytes: Buffer) => Buffer,
 ): BundleJson {
-  const { entry, index, integratedTime, proof, leaf = leafOf(entry) } = proved;
-  const checkpoint = parseCheckpoint(note);
-  if (!checkpoint) throw new TypeError('A bundle needs a signed checkpoint.');
+  const { entry, index, integratedTime, leaf, hashes } = placed;
   const logId = logIdOf(logKey);
   const body = leaf.toString('base64');
-  const promise = canonical({ body, integratedTime, logID: logId.toString('hex'), logIndex: index });
+  // Canonical JSON, of values that need no escapes.
+  const promise = `{"body":"${body}","integratedTime":${integratedTime},"logID":"${logId.toString('hex')}","logIndex":${index}}`;
   const bundle = unloggedBundle(entry);
   bundle.verificationMaterial.tlogEntries = [
     {
@@ -73,8 +74,8 @@ export function stampedBundle(
         logIndex: String(index),
         rootHash: checkpoint.root,
         treeSize: String(checkpoint.size),
-        hashes: encodeHashes(proof),
-        checkpoint: { envelope: note },
+        hashes,
+        checkpoint: { envelope: checkpoint.note },
       },
       canonicalizedBody: body,
     },

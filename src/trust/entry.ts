@@ -1,5 +1,4 @@
-import { canonical } from '../snapshot/json.js';
-import { digestOf } from '../snapshot/snapshot.js';
+import { hash } from 'node:crypto';
 import { payloadOf, type Envelope } from './envelope.js';
 
 /** What the log holds. */
@@ -9,22 +8,26 @@ export interface Entry {
   verifier?: string;
 }
 
-/** A decision's leaf is Rekor's `dsse` type, which Sigstore's verifiers read. The rest have a kind of their own. */
+/**
+ * A decision's leaf is Rekor's `dsse` type, which Sigstore's verifiers read. The rest have a kind of their own.
+ * The keys are written in order, which makes the JSON canonical.
+ */
 export function leafOf({ envelope, verifier }: Entry): Buffer {
-  const hashes = {
-    envelopeHash: hashField(Buffer.from(canonical(envelope))),
+  const { payload, payloadType } = envelope;
+  const signed = { payload, payloadType, signatures: envelope.signatures.map(({ sig }) => ({ sig })) };
+  const holder = verifier === undefined ? undefined : Buffer.from(verifier).toString('base64');
+  const spec = {
+    envelopeHash: hashField(JSON.stringify(signed)),
     payloadHash: hashField(payloadOf(envelope)),
+    signatures:
+      holder === undefined
+        ? undefined
+        : envelope.signatures.map(({ sig }) => ({ signature: sig, verifier: holder })),
   };
-  if (verifier === undefined) {
-    return Buffer.from(canonical({ apiVersion: '0.0.1', kind: 'toolvouch', spec: hashes }));
-  }
-  const signatures = envelope.signatures.map(({ sig }) => ({
-    signature: sig,
-    verifier: Buffer.from(verifier).toString('base64'),
-  }));
-  return Buffer.from(canonical({ apiVersion: '0.0.1', kind: 'dsse', spec: { ...hashes, signatures } }));
+  const kind = holder === undefined ? 'toolvouch' : 'dsse';
+  return Buffer.from(JSON.stringify({ apiVersion: '0.0.1', kind, spec }));
 }
 
-function hashField(bytes: Buffer): { algorithm: string; value: string } {
-  return { algorithm: 'sha256', value: digestOf(bytes).slice('sha256:'.length) };
+function hashField(data: Buffer | string): { algorithm: string; value: string } {
+  return { algorithm: 'sha256', value: hash('sha256', data) };
 }

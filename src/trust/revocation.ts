@@ -13,7 +13,7 @@ export interface RevocationRef {
   statement?: Revocation;
 }
 
-export function ends(revocation: RevocationRef, approval: Approval, policy: Policy): boolean {
+export function ends(revocation: RevocationRef, approval: Pick<Approval, 'digest' | 'checkpoint' | 'revocations'>, policy: Policy): boolean {
   if (revocation.former && approval.checkpoint.origin === policy.log.origin) return false;
   return inScope(revocation, approval.digest) && !approval.revocations.includes(revocation.id);
 }
@@ -40,7 +40,7 @@ export function citesUnknown(
   revocations: readonly RevocationRef[],
   policy: Policy,
 ): boolean {
-  if (approval.checkpoint.origin !== policy.log.origin) return false;
+  if (approval.checkpoint.origin !== policy.log.origin || approval.revocations.length === 0) return false;
   const known = new Set(revocations.map(({ id }) => id));
   return approval.revocations.some((id) => !known.has(id));
 }

@@ -4,10 +4,10 @@ import { open, opendir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createInflateRaw } from 'node:zlib';
-import { openPromise, type Entry, type ZipFile } from 'yauzl';
+import { openPromise, type Entry, type LocalFileHeader, type ZipFile } from 'yauzl';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
-import { MAX_ARCHIVE_ENTRIES, UNPACKED_CHUNK_BYTES } from '../limits.js';
+import { MAX_ARCHIVE_ENTRIES, PACKED_CHUNK_BYTES, UNPACKED_AHEAD_BYTES, UNPACKED_CHUNK_BYTES } from '../limits.js';
 import { unsound } from '../record.js';
 
 export interface Member {
@@ -49,9 +49,10 @@ async function openZip(path: string): Promise<Archive> {
     if (zip.entryCount > MAX_ARCHIVE_ENTRIES) throw tooMany();
     const members: Member[] = [];
     for await (const entry of zip.eachEntry()) {
-      await checkPlain(zip, entry);
+      const local = await zip.readLocalFileHeaderPromise(entry);
+      checkPlain(entry, local);
       const { fileName: name, uncompressedSize: size } = entry;
-      members.push({ name, size, open: () => unpack(opened, entry) });
+      members.push({ name, size, open: () => unpack(path, opened, entry, local.fileDataStart) });
     }
     return { members, close: () => opened.close() };
   } catch (error) {
@@ -60,12 +61,12 @@ async function openZip(path: string): Promise<Archive> {
   }
 }
 
-/** The library would inflate in small pieces, and the audit would wait for each. */
-async function unpack(zip: ZipFile, entry: Entry): Promise<Readable> {
+/** The library would read and inflate in small pieces, and the audit would wait for each. */
+async function unpack(path: string, zip: ZipFile, entry: Entry, start: number): Promise<Readable> {
   if (entry.compressionMethod !== DEFLATED || entry.isEncrypted()) return zip.openReadStreamPromise(entry);
-  const packed = await zip.openReadStreamPromise(entry, { decodeFileData: false });
+  const packed = createReadStream(path, { start, end: start + entry.compressedSize - 1, highWaterMark: PACKED_CHUNK_BYTES });
   const inflated = pipeline(packed, createInflateRaw({ chunkSize: UNPACKED_CHUNK_BYTES }), () => undefined);
-  return Readable.from(ofSize(inflated, entry.uncompressedSize), { objectMode: false });
+  return Readable.from(ofSize(inflated, entry.uncompressedSize), { objectMode: false, highWaterMark: UNPACKED_AHEAD_BYTES });
 }
 
 async function* ofSize(chunks: AsyncIterable<Buffer>, size: number): AsyncGenerator<Buffer> {
@@ -77,10 +78,9 @@ async function* ofSize(chunks: AsyncIterable<Buffer>, size: number): AsyncGenera
 }
 
 /** Another program must unpack the same files that were checked here. */
-async function checkPlain(zip: ZipFile, entry: Entry): Promise<void> {
+function checkPlain(entry: Entry, local: LocalFileHeader): void {
   const name = JSON.stringify(entry.fileName.slice(0, 200));
   if (!PLAIN_TYPES.includes((entry.externalFileAttributes >>> 16) & FILE_TYPE)) throw notPlain(name);
-  const local = await zip.readLocalFileHeaderPromise(entry);
   // An extra field can override the name. Only a wrapping folder's may differ, by its encoding.
   const ascii = (text: string): string => text.replace(/[^ -~]+/g, '?').replaceAll('\\', '/');
   if (
@@ -100,7 +100,7 @@ async function folderMembers(root: string, prefix: string, members: Member[]): P
     members.push({
       name: found.isFile() ? name : `${name}/`,
       size: found.isFile() ? (await stat(path)).size : 0,
-      open: () => Promise.resolve(createReadStream(path)),
+      open: () => Promise.resolve(createReadStream(path, { highWaterMark: UNPACKED_CHUNK_BYTES })),
     });
     if (found.isDirectory()) await folderMembers(root, `${name}/`, members);
   }

@@ -1,8 +1,8 @@
 // Each bundle must be the one that its entry gives, with a true proof and a true timestamp.
 import { verify, type KeyObject } from 'node:crypto';
-import { checkInclusion } from '../../log/check.js';
+import { InclusionCheck } from '../../log/check.js';
 import { treeOf, type Checkpoint } from '../../log/checkpoint.js';
-import { decodeHashes, leafHash } from '../../log/hash.js';
+import { leafHash } from '../../log/hash.js';
 import { stampedBundle } from '../../trust/bundle.js';
 import { MAX_PROOF_HASHES } from '../../trust/limits.js';
 import { STAMPS_IN_FLIGHT } from '../limits.js';
@@ -13,7 +13,7 @@ import { bundleLine, FILES } from './format.js';
 
 // The rest of the line is spelled again and compared, so these two need no parser.
 const STAMP = /"signedEntryTimestamp":"([\w+/=]*)"/;
-const PROOF = /"hashes":\[([\w+/=",]*)\]/;
+const PROOF = /"hashes":\["([^\]]*)"\]/;
 
 export interface SignedCheckpoint extends Checkpoint {
   note: string;
@@ -22,6 +22,7 @@ export interface SignedCheckpoint extends Checkpoint {
 export class BundleCheck {
   readonly #waiting: { name: string; stamped: Buffer; stamp: Buffer }[] = [];
   #underWay: { name: string; holds: Promise<boolean> }[] = [];
+  #inclusion: { under: SignedCheckpoint; check: InclusionCheck } | undefined;
 
   constructor(private readonly logKey: KeyObject) {}
 
@@ -35,17 +36,14 @@ export class BundleCheck {
   ): void {
     if (line === undefined) throw unsound(`Its bundle is missing from ${FILES.bundles}.`);
     const stamp = Buffer.from(STAMP.exec(line)?.[1] ?? '', 'base64');
-    const proof = decodeHashes(
-      PROOF.exec(line)?.[1]
-        ?.match(/[^",]+/g)
-        ?.slice(0, MAX_PROOF_HASHES) ?? [],
-    );
+    const hashes = PROOF.exec(line)?.[1]?.split('","', MAX_PROOF_HASHES) ?? [];
     const { entry, index, loggedAt } = step;
-    const proved = { entry, index, integratedTime: loggedAt.getTime() / 1000, proof, leaf };
+    const proved = { entry, index, integratedTime: loggedAt.getTime() / 1000, hashes, leaf };
     let stamped: Buffer = Buffer.alloc(0);
-    const bundle = stampedBundle(proved, under.note, this.logKey, (bytes) => ((stamped = bytes), stamp));
+    const bundle = stampedBundle(proved, under, this.logKey, (bytes) => ((stamped = bytes), stamp));
     if (bundleLine(step, bundle) !== line) throw unsound(`It differs from its bundle in ${FILES.bundles}.`);
-    if (!checkInclusion(leafHash(leaf), index, treeOf(under), proof)) {
+    if (this.#inclusion?.under !== under) this.#inclusion = { under, check: new InclusionCheck(treeOf(under)) };
+    if (!this.#inclusion.check.holds(leafHash(leaf), index, hashes)) {
       throw unsound('Its bundle does not prove that it stands at this place in the log.');
     }
     this.#waiting.push({ name, stamped, stamp });

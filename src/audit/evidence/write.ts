@@ -21,6 +21,7 @@ import {
 import { manifestText } from './manifest.js';
 
 const BUNDLES_AT_ONCE = 100;
+const SNAPSHOTS_AT_ONCE = 50;
 
 type Text = AsyncIterable<string> | Iterable<string>;
 
@@ -92,12 +93,17 @@ async function* bundleLines(source: RecordSource, scope: Scope): AsyncGenerator<
 
 async function* snapshotLines(source: RecordSource, scope: Scope): AsyncGenerator<string> {
   const written = new Set<Digest>();
+  const waiting: Digest[] = [];
+  async function* lines(digests: Digest[]): AsyncGenerator<string> {
+    for await (const { digest, bytes } of source.snapshots(digests)) yield `${snapshotLine(digest, bytes)}\n`;
+  }
   for await (const step of source.steps({ kinds: ['approval'], server: scope.server })) {
     const digest = 'decision' in step && bearsOn(scope, step.decision, step.loggedAt) && step.decision.digest;
     if (!digest || written.has(digest)) continue;
     written.add(digest);
-    yield `${snapshotLine(digest, await source.snapshot(digest))}\n`;
+    if (waiting.push(digest) === SNAPSHOTS_AT_ONCE) yield* lines(waiting.splice(0));
   }
+  yield* lines(waiting);
 }
 
 async function* reportLines(source: RecordSource, scope: Scope): AsyncGenerator<string> {

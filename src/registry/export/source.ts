@@ -21,6 +21,8 @@ import type { Db } from '../store/tables.js';
 import { ENTRIES_PER_PAGE, REPORTS_PER_PAGE } from './limits.js';
 import { logsBefore } from './logs.js';
 
+const STEP_COLUMNS = ['position', 'log', 'kind', 'statement_id', 'signer', 'integrated_time', 'decision', 'entry'] as const;
+
 export class StoredRecord implements RecordSource {
   readonly size: number;
   readonly policy: Policy;
@@ -59,7 +61,7 @@ export class StoredRecord implements RecordSource {
       const end = await this.#pageEnd(next);
       let query = this.#db
         .selectFrom('entries')
-        .selectAll()
+        .select(STEP_COLUMNS)
         .where('position', '>=', next)
         .where('position', '<', end);
       // These are not worth an index: the position alone must choose the rows.
@@ -142,9 +144,23 @@ export class StoredRecord implements RecordSource {
 
   async snapshot(digest: Digest): Promise<Buffer> {
     await this.#giveWay();
-    const bytes = await readSnapshot(this.#db, digest);
-    if (digestOf(bytes) === digest) return bytes;
-    throw new Error(`The database has damaged the snapshot ${digest}. Restore it from a backup.`);
+    return intact(digest, await readSnapshot(this.#db, digest));
+  }
+
+  async *snapshots(digests: Digest[]): AsyncGenerator<{ digest: Digest; bytes: Buffer }> {
+    if (digests.length === 0) return;
+    const rows = await this.#db
+      .selectFrom('snapshots')
+      .select(['digest', 'bytes'])
+      .where('digest', 'in', digests)
+      .where(sql<number>`length(bytes)`, '<=', Math.floor(MAX_PAGE_BYTES / digests.length))
+      .execute();
+    const small = new Map(rows.map(({ digest, bytes }) => [digest, bytes]));
+    for (const digest of digests) {
+      const bytes = small.get(digest);
+      yield { digest, bytes: bytes ? intact(digest, bytes) : await this.snapshot(digest) };
+    }
+    await this.#giveWay();
   }
 
   async findSnapshot(digest: Digest): Promise<Buffer | undefined> {
@@ -203,13 +219,18 @@ export class StoredRecord implements RecordSource {
   }
 }
 
-function stepOf(row: EntryRow, policy: Policy): Step {
+function intact(digest: Digest, bytes: Buffer): Buffer {
+  if (digestOf(bytes) === digest) return bytes;
+  throw new Error(`The database has damaged the snapshot ${digest}. Restore it from a backup.`);
+}
+
+function stepOf(row: Pick<EntryRow, (typeof STEP_COLUMNS)[number]>, policy: Policy): Step {
   const { position, log, kind } = row;
   const entry = entryOf(row);
   const placed = { position, index: position - log, loggedAt: loggedAtOf(row), entry, policy };
   const decision = decisionOf(row);
   if (decision)
-    return { ...placed, kind: decision.kind, decision, approver: row.signer, id: row.statement_id };
+    return Object.assign(placed, { kind: decision.kind, decision, approver: row.signer, id: row.statement_id });
   return kind === 'usage'
     ? { ...placed, kind, commitment: openUsageCommitment(entry, policy) }
     : { ...placed, kind: 'policy' };
