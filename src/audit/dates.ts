@@ -17,7 +17,7 @@ const UNITS: Record<string, number> = { h: HOUR, d: DAY, w: 7 * DAY };
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 );
-const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.? /;
+const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const ZONE =
   / ?(?:(?<![a-y])(?:z|utc|gmt)|(?:utc|gmt|(?<=:\d\d(?:\.\d+)? ?|m ?| ))([+-])(\d\d?)(?::?([0-5]\d))?)$/;
 const CLOCK = /(?:^|(?<=\d)t| at | )(\d\d?)(?::(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?(?: ?([ap])m)?| ?([ap])m)$/;
@@ -48,18 +48,34 @@ export function parsePeriod(typed: string, now: Date): Period {
   }
 
   const clock = CLOCK.exec(text);
-  const days = daysOf(text.slice(0, clock?.index).replace(WEEKDAY, ''), now.getTime() + offset, fail);
+  const days = namedDaysOf(text.slice(0, clock?.index), now.getTime() + offset, fail);
   if (!clock) return { start: days.start - offset, end: days.end - offset };
   const time = timeOfDay(clock);
   if (time === undefined || days.end - days.start >= DAY) throw fail('needs one day and a real time of day');
   return instant(days.start + time - offset);
 }
 
+/** A weekday that disagrees with its date shows that one of them was mistyped. */
+function namedDaysOf(text: string, now: number, fail: (fault: string) => UsageError): Period {
+  const [, word, rest = ''] = /^([a-z]{3,})\.? (.*)$/.exec(text) ?? [];
+  const named = word && WEEKDAYS.find((weekday) => weekday.toLowerCase().startsWith(word));
+  if (!named) return daysOf(text, now, fail);
+  const days = daysOf(rest, now, fail);
+  if (days.end - days.start >= DAY) throw fail('is unclear: a weekday needs one day');
+  const date = new Date(days.start);
+  const real = WEEKDAYS[date.getUTCDay()] as string;
+  if (real === named) return days;
+  throw fail(
+    `is ambiguous: ${date.toISOString().slice(0, 10)} is a ${real}. Correct the weekday or the date`,
+  );
+}
+
 function daysOf(text: string, now: number, fail: (fault: string) => UsageError): Period {
   const back = ['today', 'yesterday'].indexOf(text);
   if (back >= 0) return dayFrom((Math.floor(now / DAY) - back) * DAY);
-  const words = text
-    .replace(/(?<=\d)(?:st|nd|rd|th)(?: of)?\b/, '')
+  // Only beside a month's name is "3rd" surely a day.
+  const hasMonthName = text.split(/[ ./-]+/).some((word) => monthNamed(word) > 0);
+  const words = (hasMonthName ? text.replace(/(?<=\d)(?:st|nd|rd|th)(?: of)?\b/, '') : text)
     .replace(/^(\d{4})(\d\d)(\d\d)$/, '$1 $2 $3')
     .split(/[ ./-]+/);
   const yearAt = words.findIndex((word) => /^(?:19[7-9]\d|[2-8]\d{3})$/.test(word));

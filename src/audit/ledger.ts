@@ -99,8 +99,17 @@ export class Ledger {
 function unpack(vote: Packed, server: string, { organisation }: Policy): Vote {
   const { digest, terms, checkpoint, requester, revocations, signer, position, loggedAt } = vote;
   const approval: Approval = {
-    kind: 'approval', organisation, server, digest, terms, checkpoint, requester, revocations, reason: '',
-    signedAt: isoTime(vote.signedAt), expiresAt: isoTime(vote.expiresAt),
+    kind: 'approval',
+    organisation,
+    server,
+    digest,
+    terms,
+    checkpoint,
+    requester,
+    revocations,
+    reason: '',
+    signedAt: isoTime(vote.signedAt),
+    expiresAt: isoTime(vote.expiresAt),
   };
   return { approval, approver: signer.approver, loggedAt: new Date(loggedAt), position };
 }

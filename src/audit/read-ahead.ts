@@ -49,7 +49,8 @@ export class ReadAhead {
         if (this.#origin === this.end.origin && index === this.end.size - 1) throw missing();
       }
     } finally {
-      for (const { recorded, length } of read) this.#waiting.push({ recorded, length, checked: checkAhead(recorded.entry) });
+      for (const { recorded, length } of read)
+        this.#waiting.push({ recorded, length, checked: checkAhead(recorded.entry) });
     }
   }
 }

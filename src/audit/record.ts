@@ -19,12 +19,14 @@ export interface RecordedEntry {
 /** The end of the year 9999. */
 const LAST_SECOND = 253_402_300_799;
 
-const recordedShape: z.ZodMiniType<RecordedEntry> = z.compile(z.strictObject({
-  index: whole(0),
-  kind: z.enum(ENTRY_KINDS),
-  integratedTime: whole(0, LAST_SECOND),
-  entry: z.strictObject({ envelope: envelopeShape, verifier: z.optional(z.string()) }),
-}));
+const recordedShape: z.ZodMiniType<RecordedEntry> = z.compile(
+  z.strictObject({
+    index: whole(0),
+    kind: z.enum(ENTRY_KINDS),
+    integratedTime: whole(0, LAST_SECOND),
+    entry: z.strictObject({ envelope: envelopeShape, verifier: z.optional(z.string()) }),
+  }),
+);
 
 /** The one spelling of an entry, with no line end. */
 export function entryLine({ index, kind, integratedTime, entry }: RecordedEntry): string {

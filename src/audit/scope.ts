@@ -1,4 +1,5 @@
 // What an export is about.
+import type { UseCount } from '../client/usage/report.js';
 import type { Decision } from '../trust/decision.js';
 import { UsageError } from '../trust/errors.js';
 import { checkServerName } from '../trust/names.js';
@@ -43,6 +44,12 @@ export function coversServer(scope: Scope, server: string): boolean {
 
 export function overlaps({ from = -Infinity, to = Infinity }: Scope, start: number, end = start): boolean {
   return start <= to && end >= from;
+}
+
+/** A clock that was set back can put a count's last time before its first. */
+export function coversUse(scope: Scope, { firstAt, lastAt }: UseCount): boolean {
+  const times = [Date.parse(firstAt), Date.parse(lastAt)];
+  return overlaps(scope, Math.min(...times), Math.max(...times));
 }
 
 /** Whether the decision was made in the scope, or is an approval that could have stood in it. */

@@ -1,9 +1,10 @@
 // What was approved during a period, each moment under the policy then in force.
 import type { Digest } from '../snapshot/snapshot.js';
 import type { Terms } from '../snapshot/terms.js';
+import type { Policy } from '../trust/policy.js';
 import type { Quorum } from '../trust/quorum.js';
 import { Ledger, type Vote } from './ledger.js';
-import { coversServer, type Scope } from './scope.js';
+import { coversServer, standingScope, type Scope } from './scope.js';
 import type { Step } from './step.js';
 
 /** One quorum, for as long as it held in the period. Times are in milliseconds. */
@@ -19,7 +20,7 @@ export interface Standing {
   from: number;
   until: number;
   /** `holds` means that it outlasted the period. */
-  ending: 'holds' | 'expired' | 'revoked' | 'policy' | 'replaced';
+  ending: 'holds' | 'expired' | 'revoked' | 'policy' | 'policy-expired' | 'replaced';
 }
 
 export class Standings {
@@ -27,22 +28,30 @@ export class Standings {
   readonly #ended: Standing[] = [];
   /** By server, then by digest. `until` is the expiry while it is here. */
   readonly #open = new Map<string, Map<string, Standing[]>>();
-  #policyVersion = 0;
+  readonly #scope: Scope & { from: number; to: number };
+  #policy: Policy | undefined;
   #begun = false;
   #logStart = 0;
 
-  constructor(private readonly scope: Scope & { from: number; to: number }) {}
+  /** `now` is the time of the export. */
+  constructor(
+    scope: Scope,
+    private readonly now: number,
+  ) {
+    this.#scope = standingScope(scope, now);
+  }
 
   take(step: Step): void {
-    if (step.kind === 'usage' || (step.kind !== 'policy' && !coversServer(this.scope, step.decision.server)))
+    if (step.kind === 'usage' || (step.kind !== 'policy' && !coversServer(this.#scope, step.decision.server)))
       return;
     if (step.index === 0) this.#logStart = step.loggedAt.getTime();
-    // An approval that is carried into a new log keeps its first time.
-    const time = Math.max(step.loggedAt.getTime(), this.#logStart);
-    if (time > this.scope.to) return;
-    if (time > this.scope.from) this.#begin();
+    // An approval that is carried into a new log keeps its first time. Whatever a clock said, no entry
+    // came after the export that holds it.
+    const time = Math.min(Math.max(step.loggedAt.getTime(), this.#logStart), this.now);
+    if (time > this.#scope.to) return;
+    if (time > this.#scope.from) this.#begin();
     this.#ledger.take(step);
-    this.#policyVersion = step.policy.version;
+    this.#policy = step.policy;
     if (!this.#begun) return;
     if (step.kind === 'policy')
       for (const server of this.#ledger.servers()) this.#judge(server, time, 'policy');
@@ -56,7 +65,7 @@ export class Standings {
   finish(): Standing[] {
     this.#begin();
     for (const open of this.#open.values()) {
-      for (const standing of [...open.values()].flat()) this.#end(standing, this.scope.to, 'holds');
+      for (const standing of [...open.values()].flat()) this.#end(standing, this.#scope.to, 'holds');
     }
     return this.#ended.sort((a, b) => a.server.localeCompare(b.server, 'en') || a.from - b.from);
   }
@@ -64,7 +73,7 @@ export class Standings {
   #begin(): void {
     if (this.#begun) return;
     this.#begun = true;
-    for (const server of this.#ledger.servers()) this.#judge(server, this.scope.from, 'holds');
+    for (const server of this.#ledger.servers()) this.#judge(server, this.#scope.from, 'holds');
   }
 
   #judge(server: string, time: number, ending: Standing['ending'], digest?: Digest | null): void {
@@ -77,6 +86,7 @@ export class Standings {
     }
     for (const quorum of this.#ledger.verdict(server, new Date(time), digest).approved) {
       const standing = this.#standingOf(server, quorum, time);
+      if (standing.until <= time) continue;
       const identity = identityOf(standing);
       open.set(quorum.digest, [...(open.get(quorum.digest) ?? []), before.get(identity) ?? standing]);
       before.delete(identity);
@@ -87,8 +97,8 @@ export class Standings {
   #standingOf(server: string, quorum: Quorum<Vote>, from: number): Standing {
     const { digest, terms, approvers, needed } = quorum;
     const positions = quorum.approvals.map(({ position }) => position).sort((a, b) => a - b);
-    const until = quorum.expiresAt.getTime();
-    const policyVersion = this.#policyVersion;
+    const { version: policyVersion, expiresAt } = this.#policy as Policy;
+    const until = Math.min(quorum.expiresAt.getTime(), Date.parse(expiresAt));
     return {
       server,
       digest,
@@ -99,7 +109,7 @@ export class Standings {
       positions,
       from,
       until,
-      ending: 'expired',
+      ending: until < quorum.expiresAt.getTime() ? 'policy-expired' : 'expired',
     };
   }
 

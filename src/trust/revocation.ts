@@ -13,7 +13,11 @@ export interface RevocationRef {
   statement?: Revocation;
 }
 
-export function ends(revocation: RevocationRef, approval: Pick<Approval, 'digest' | 'checkpoint' | 'revocations'>, policy: Policy): boolean {
+export function ends(
+  revocation: RevocationRef,
+  approval: Pick<Approval, 'digest' | 'checkpoint' | 'revocations'>,
+  policy: Policy,
+): boolean {
   if (revocation.former && approval.checkpoint.origin === policy.log.origin) return false;
   return inScope(revocation, approval.digest) && !approval.revocations.includes(revocation.id);
 }

@@ -67,6 +67,8 @@ t.test('what could mean two things, or nothing, gets a message', async (t) => {
     [/ambiguous: a time zone/, '2027-03-03 14:30 CST', '3 March 2027 2pm Europe/Paris'],
     [/not in the calendar/, '2027-02-29', '31 April 2027', '2027-13-01', '13/13/2027', '2027-13'],
     [/real time of day/, '2027-03-03 24:00', '2027-03-03 13pm', 'March 2027 10:00'],
+    [/ambiguous: 2027-03-03 is a Wednesday/, 'Tue 3 March 2027', 'Friday, 2027-03-03 10:00 +01:00'],
+    [/weekday needs one day/, 'Wed March 2027', 'Friday 2027'],
     [/offset/, '2027-03-03 10:00 +25:00'],
     [
       /not one that toolvouch reads/,
@@ -76,6 +78,8 @@ t.test('what could mean two things, or nothing, gets a message', async (t) => {
       '3 March April 2027',
       '2027-03-03 14',
       'last week',
+      '3rd 2027',
+      'month 3 2027',
     ],
     [/too long/, '1'.repeat(101)],
   ];

@@ -139,6 +139,55 @@ await t.test("--at tells what was approved on a day, under that day's policy", a
   });
 });
 
+await t.test('nothing is approved while the policy has expired', async (t) => {
+  const r = await startRegistry(t);
+  const expiry = (Math.floor(Date.now() / DAY) + 2.5) * DAY;
+  const iso = (days) => new Date(expiry + days * DAY).toISOString();
+  await r.approve('notes', await r.file('notes', 'Finds.'));
+  await r.publish((policy) => (policy.expiresAt = iso(0)));
+  r.clock.offset = expiry + 2 * DAY - Date.now();
+  await r.publish((policy) => (policy.expiresAt = iso(100)));
+  r.clock.offset += DAY;
+  const audit = auditor(t, r);
+  const on = async (days) => (await audit(await exported(r, { at: iso(days).slice(0, 10) }))).approved;
+  t.match(await on(0), { length: 1, 0: { until: expiry, ending: 'policy-expired' } });
+  t.same(await on(1), []);
+  t.match(await on(2), { length: 1, 0: { policyVersion: 3, ending: 'holds' } });
+});
+
+await t.test('a revocation counts though it is dated after the export', async (t) => {
+  const r = await startRegistry(t);
+  await r.approve('notes', await r.file('notes', 'Finds.'));
+  r.clock.offset = 60_000;
+  await r.revoke('notes');
+  r.clock.offset = 0;
+  t.same((await auditor(t, r)(await exported(r))).approved, []);
+  t.notMatch(await csvRows(r, { at: 'now' }), { 0: { type: 'approved' } });
+});
+
+await t.test('the audit counts the same uses in a period as the CSV lists', async (t) => {
+  const r = await startRegistry(t);
+  const before = new Date(Date.now() - 3 * DAY).toISOString();
+  await send(r.api, report(r, [{ count: 5, firstAt: before, lastAt: before }, { count: 2 }]));
+  const uses = (await csvRows(r, { from: '1d' })).filter(({ type }) => type === 'use');
+  t.match(uses, { length: 1, 0: { count: '2' } });
+  t.equal((await auditor(t, r)(await exported(r, { from: '1d' }))).usage.allowed, 2);
+});
+
+await t.test('a stream that broke off after any event loses no observe period', async (t) => {
+  const r = await startRegistry(t);
+  const until = new Date(Date.now() + DAY).toISOString();
+  await r.publish((policy) => (policy.observe = [{ servers: '*', until }]));
+  await r.revoke('notes');
+  await r.revoke('mail');
+  const { events } = await ocsf(r);
+  const uids = (some) => new Set(some.map(({ metadata }) => metadata.uid));
+  for (const [at, { unmapped }] of events.entries()) {
+    const rest = await ocsf(r, unmapped.cursor && { cursor: unmapped.cursor });
+    t.same(uids([...events.slice(0, at + 1), ...rest.events]), uids(events));
+  }
+});
+
 await t.test('each format shows observe mode for as long as a policy had it on', async (t) => {
   const r = await startRegistry(t);
   await r.publish(
@@ -148,9 +197,9 @@ await t.test('each format shows observe mode for as long as a policy had it on',
   await r.publish((policy) => (policy.observe = []));
   const [period] = (await auditor(t, r)(await exported(r))).observed;
   t.equal(Math.round((period.until - period.from) / DAY), 1);
-  t.match((await csvRows(r, { server: 'notes' })).at(-1), { type: 'observe', server: 'no*' });
-  t.equal((await csvRows(r, { server: 'mail' })).at(-1).type, 'policy');
-  t.match((await ocsf(r)).events.at(-1), { activity_name: 'Observe', end_time: period.until });
+  t.match((await csvRows(r, { server: 'notes' })).at(-2), { type: 'observe', server: 'no*' });
+  t.equal((await csvRows(r, { server: 'mail' })).at(-2).type, 'policy');
+  t.match((await ocsf(r)).events.at(-2), { activity_name: 'Observe', end_time: period.until });
   t.match(String(await exported(r, { format: 'html' })), '<h2>Observe mode');
 });
 

@@ -16,7 +16,7 @@ import { encodeStatement } from '../../src/trust/statement.js';
 import { readStatus } from '../../src/trust/status.js';
 import { scratch } from '../support/cli.js';
 import { auditor, exported, restoredCopy, unzipped } from '../support/evidence.js';
-import { startRegistry } from '../support/registry.js';
+import { DAY, startRegistry } from '../support/registry.js';
 import { eventfulHistory, plainHistory } from './history.js';
 
 async function setUp(t) {
@@ -131,6 +131,11 @@ await t.test('it catches a status that differs from the log in any other way', a
     kind: 'wrong-status',
     message: /does not approve/,
   });
+  for (const days of [200, -2]) {
+    const issuedAt = new Date(Date.now() + days * DAY).toISOString();
+    const lie = altered(days > 0 ? { approvals: [], issuedAt } : { issuedAt });
+    await t.rejects(round(r, lie), { kind: 'wrong-status' }, `dated ${days} days from now`);
+  }
   await t.rejects(round(r, altered({ revocations: [unlogged] })), { message: /not in the log/ });
   await t.rejects(round(r, { status: async () => underOldPolicy }), { message: /holds policy 1/ });
   await t.rejects(round(r, { status: async () => ({}) }), { kind: 'wrong-status' });

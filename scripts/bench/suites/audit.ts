@@ -1,4 +1,4 @@
-// Export and audit by the built commands, on a log and on one ten times its size. Seeding takes minutes.
+// Export and audit by the built commands, on a log and on one ten times its size.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
@@ -13,15 +13,16 @@ import { FILES } from '../../../src/audit/evidence/format.js';
 import { MAX_LINE_BYTES } from '../../../src/audit/limits.js';
 import { RegistryClient } from '../../../src/client/api/registry-client.js';
 import { trustedRootFor } from '../../../src/trust/bundle.js';
-import { publicKeyOf } from '../../../src/trust/keys.js';
+import { keyHint, publicKeyOf } from '../../../src/trust/keys.js';
 import { cleanEnvironment, CLI, scratch } from '../../../test/support/cli.js';
 import { lifetime, median, printTable } from '../measure.js';
-import { seededRegistry } from '../seeded-registry.js';
+import { seededLog } from '../seeded-log.js';
 
 const SIZES = [10_000, 100_000];
-const PEER_BUNDLES = 10_000;
-const PEAK =
-  "data:text/javascript,process.on('exit', () => console.error('\\npeak', process.resourceUsage().maxRSS))";
+/** The smaller log's entries, less its policy. */
+const PEER_BUNDLES = SIZES[0] - 1;
+const USAGE =
+  "data:text/javascript,process.on('exit', () => console.error('\\nused', JSON.stringify(process.resourceUsage())))";
 
 export default async function audit() {
   const [small, large] = [await measure(SIZES[0]), await measure(SIZES[1])];
@@ -30,6 +31,7 @@ export default async function audit() {
     [
       ['Export, s', 'exportSeconds', 'ratio at most 12'],
       ['Audit, s', 'auditSeconds', 'ratio at most 12'],
+      ['Audit, s of CPU on all cores', 'auditCpuSeconds', ''],
       ['Registry, peak MB', 'registryMemory', 'under 300'],
       ['Export command, peak MB', 'exportMemory', 'under 300'],
       ['Audit, peak MB', 'auditMemory', 'under 300'],
@@ -45,7 +47,7 @@ export default async function audit() {
 
 async function measure(entries: number) {
   const life = lifetime();
-  const seeded = await seededRegistry(life, { entries, servers: entries / 10 });
+  const seeded = await seededLog(life, entries);
   const file = join(scratch(life), 'evidence.zip');
   const serve = start(['serve', '--data', seeded.location.data, '--port', '0']);
   life.teardown(() => serve.child.kill());
@@ -77,6 +79,7 @@ async function measure(entries: number) {
     },
     ...{
       auditSeconds: audited.seconds,
+      auditCpuSeconds: audited.cpuSeconds,
       auditMemory: audited.megabytes,
       size,
       rate,
@@ -89,14 +92,18 @@ async function measure(entries: number) {
 
 function start(args: string[], env = {}) {
   const started = performance.now();
-  const child = spawn(process.execPath, ['--import', PEAK, CLI, ...args], {
+  const child = spawn(process.execPath, ['--import', USAGE, CLI, ...args], {
     env: { ...cleanEnvironment(), ...env },
   });
   child.stdout.resume();
   const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr, [code]]) => {
     if (code !== 0) throw new Error(`${args[0]} failed: ${stderr}`);
-    const megabytes = (Number(/^peak (\d+)$/m.exec(stderr)[1]) * 1024) / 1e6;
-    return { seconds: (performance.now() - started) / 1000, megabytes };
+    const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/^used (.*)$/m.exec(stderr)[1]);
+    return {
+      seconds: (performance.now() - started) / 1000,
+      cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
+      megabytes: (maxRSS * 1024) / 1e6,
+    };
   });
   return { child, ended };
 }
@@ -108,8 +115,11 @@ async function plainLoop(file: string, policy): Promise<number> {
   const lines = [];
   while (lines.length < PEER_BUNDLES) lines.push(await reader.take());
   contents.close();
-  const key = { publicKey: publicKeyOf(JSON.parse(lines[0]).verifier), validFor: () => true };
-  const verifier = new Verifier(toTrustMaterial(TrustedRoot.fromJSON(trustedRootFor(policy)), () => key));
+  const keys = new Map<string, { publicKey; validFor }>();
+  for (const pem of policy.approvers.flatMap((approver) => approver.keys))
+    keys.set(keyHint(pem), { publicKey: publicKeyOf(pem), validFor: () => true });
+  const root = TrustedRoot.fromJSON(trustedRootFor(policy));
+  const verifier = new Verifier(toTrustMaterial(root, (hint) => keys.get(hint)));
   const started = performance.now();
   for (const line of lines) verifier.verify(toSignedEntity(bundleFromJSON(JSON.parse(line).bundle)));
   return lines.length / ((performance.now() - started) / 1000);

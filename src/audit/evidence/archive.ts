@@ -7,7 +7,12 @@ import { createInflateRaw } from 'node:zlib';
 import { openPromise, type Entry, type LocalFileHeader, type ZipFile } from 'yauzl';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
-import { MAX_ARCHIVE_ENTRIES, PACKED_CHUNK_BYTES, UNPACKED_AHEAD_BYTES, UNPACKED_CHUNK_BYTES } from '../limits.js';
+import {
+  MAX_ARCHIVE_ENTRIES,
+  PACKED_CHUNK_BYTES,
+  UNPACKED_AHEAD_BYTES,
+  UNPACKED_CHUNK_BYTES,
+} from '../limits.js';
 import { unsound } from '../record.js';
 
 export interface Member {
@@ -64,9 +69,16 @@ async function openZip(path: string): Promise<Archive> {
 /** The library would read and inflate in small pieces, and the audit would wait for each. */
 async function unpack(path: string, zip: ZipFile, entry: Entry, start: number): Promise<Readable> {
   if (entry.compressionMethod !== DEFLATED || entry.isEncrypted()) return zip.openReadStreamPromise(entry);
-  const packed = createReadStream(path, { start, end: start + entry.compressedSize - 1, highWaterMark: PACKED_CHUNK_BYTES });
+  const packed = createReadStream(path, {
+    start,
+    end: start + entry.compressedSize - 1,
+    highWaterMark: PACKED_CHUNK_BYTES,
+  });
   const inflated = pipeline(packed, createInflateRaw({ chunkSize: UNPACKED_CHUNK_BYTES }), () => undefined);
-  return Readable.from(ofSize(inflated, entry.uncompressedSize), { objectMode: false, highWaterMark: UNPACKED_AHEAD_BYTES });
+  return Readable.from(ofSize(inflated, entry.uncompressedSize), {
+    objectMode: false,
+    highWaterMark: UNPACKED_AHEAD_BYTES,
+  });
 }
 
 async function* ofSize(chunks: AsyncIterable<Buffer>, size: number): AsyncGenerator<Buffer> {

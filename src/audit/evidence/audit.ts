@@ -11,7 +11,7 @@ import { ObservePeriods, type ObservePeriod } from '../observing.js';
 import { PolicyChain } from '../policies.js';
 import { parseEntryLine, refusalAt, unsound } from '../record.js';
 import { badEntry, entryName, Replay } from '../replay.js';
-import { bearsOn, standingScope, type Scope } from '../scope.js';
+import { bearsOn, type Scope } from '../scope.js';
 import { Standings, type Standing } from '../standings.js';
 import type { DecisionStep, Step } from '../step.js';
 import type { Gap } from '../usage/gaps.js';
@@ -117,7 +117,7 @@ class Audit {
     const now = Date.parse(exportedAt);
     await this.#checkSmallFiles();
     const entries = { all: 0, policy: 0, approval: 0, rejection: 0, revocation: 0, usage: 0 };
-    const standings = new Standings(standingScope(scope, now));
+    const standings = new Standings(scope, now);
     const observed = new ObservePeriods(scope);
     try {
       for await (const step of this.copy.feed(this.#replay, this.#lines.entries)) {

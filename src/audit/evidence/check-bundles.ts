@@ -42,7 +42,8 @@ export class BundleCheck {
     let stamped: Buffer = Buffer.alloc(0);
     const bundle = stampedBundle(proved, under, this.logKey, (bytes) => ((stamped = bytes), stamp));
     if (bundleLine(step, bundle) !== line) throw unsound(`It differs from its bundle in ${FILES.bundles}.`);
-    if (this.#inclusion?.under !== under) this.#inclusion = { under, check: new InclusionCheck(treeOf(under)) };
+    if (this.#inclusion?.under !== under)
+      this.#inclusion = { under, check: new InclusionCheck(treeOf(under)) };
     if (!this.#inclusion.check.holds(leafHash(leaf), index, hashes)) {
       throw unsound('Its bundle does not prove that it stands at this place in the log.');
     }

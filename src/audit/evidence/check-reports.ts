@@ -1,6 +1,7 @@
 // A batch is there whole or shown as a gap, and a report's text is there exactly when the scope covers its seal.
 import { z } from 'zod';
 import { parseJson, unsound } from '../record.js';
+import { coversUse } from '../scope.js';
 import type { UsageStep } from '../step.js';
 import { Gaps } from '../usage/gaps.js';
 import { BatchHash, receivedShape, sealOf, sealShape, type Seal } from '../usage/report.js';
@@ -47,7 +48,8 @@ export class ReportCheck {
       throw differs();
     this.gaps.addReport(seal, step, report?.agent);
     if (report) this.totals.reports += 1;
-    for (const { outcome, observed, count } of report?.counts ?? []) {
+    const uses = report?.counts.filter((use) => coversUse(this.manifest.scope, use)) ?? [];
+    for (const { outcome, observed, count } of uses) {
       this.totals[observed ? 'observed' : outcome === 'allowed' ? 'allowed' : 'refused'] += count;
     }
     return seal;

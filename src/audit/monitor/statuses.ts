@@ -3,11 +3,12 @@ import type { RegistryClient } from '../../client/api/registry-client.js';
 import { encodeHashes } from '../../log/hash.js';
 import { proveInclusion } from '../../log/prove.js';
 import { canonical } from '../../snapshot/json.js';
+import { CLOCK_SKEW_MS } from '../../trust/limits.js';
 import { readPolicy } from '../../trust/policy.js';
 import { judge, type Quorum } from '../../trust/quorum.js';
 import { Refusal } from '../../trust/refusal.js';
 import { readStatus } from '../../trust/status.js';
-import { verifyStatus, type VerifiedStatus } from '../../trust/verify-status.js';
+import { checkFresh, verifyStatus, type VerifiedStatus } from '../../trust/verify-status.js';
 import { STATUSES_AT_ONCE } from '../limits.js';
 import type { Follower } from './follower.js';
 import { Misconduct } from './misconduct.js';
@@ -19,7 +20,7 @@ export async function compareStatuses(follower: Follower, registry: RegistryClie
     const some = servers.slice(start, start + STATUSES_AT_ONCE);
     // A status must hold all that was logged before it was asked for, and may hold what came while it was.
     const { position, log, chain } = follower.replay;
-    const asked = { position, size: log.size, version: chain.current.policy.version };
+    const asked = { position, size: log.size, version: chain.current.policy.version, time: Date.now() };
     const statuses = await Promise.all(some.map((server) => registry.status(server)));
     await follower.catchUp();
     for (const [at, server] of some.entries()) compare(follower, server, statuses[at], asked);
@@ -31,7 +32,7 @@ function compare(
   follower: Follower,
   server: string,
   status: unknown,
-  asked: { position: number; size: number; version: number },
+  asked: { position: number; size: number; version: number; time: number },
 ): void {
   const { replay, ledger, folder } = follower;
   const trusted = replay.chain.current;
@@ -46,6 +47,7 @@ function compare(
     const claimed = readStatus(status);
     version = readPolicy(claimed.policy.envelope).version;
     verified = verifyStatus(claimed, trusted, server);
+    checkDate(verified, asked.time);
   } catch (error) {
     throw error instanceof Refusal ? wrong(error.message) : error;
   }
@@ -74,6 +76,17 @@ function compare(
   const served = judge({ ...verified, policy: trusted.policy, now });
   if (summaryOf(served.approved) !== summaryOf(ledger.verdict(server, now).approved)) {
     throw wrong('It does not approve what the log approves.');
+  }
+}
+
+/** It must have been fresh at some moment since it was asked for. */
+function checkDate(status: VerifiedStatus, askedAt: number): void {
+  const nearest = Math.max(askedAt - CLOCK_SKEW_MS, Math.min(status.issuedAt.getTime(), Date.now()));
+  try {
+    checkFresh(status, new Date(nearest), false);
+  } catch (error) {
+    // That the policy has expired is not the registry's doing.
+    if (!(error instanceof Refusal && error.code === 'expired')) throw error;
   }
 }
 

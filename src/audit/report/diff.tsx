@@ -9,6 +9,7 @@ import {
   subjectName,
   UNCAPTURED_BECAUSE,
 } from '../../snapshot/diff/names.js';
+import { markedSpans } from '../../snapshot/diff/rows.js';
 import { MAX_DIFF_ROWS } from '../limits.js';
 import { Text } from './parts.js';
 
@@ -65,15 +66,14 @@ function linesOf({ type, subjects, edits }: Change): VNode[] {
 }
 
 /** The sign and the marks carry the meaning on paper without colour. */
-function Line({ row: { sign, depth, key, spans } }: { row: Row }): VNode {
-  const Mark = sign === '-' ? 'del' : 'ins';
-  const marksWords = spans.some(({ changed }) => !changed);
+function Line({ row }: { row: Row }): VNode {
+  const { sign, depth, key } = row;
   return (
     <div class={`row ${SIGNS[sign]}`}>
       {`${sign} ${'  '.repeat(depth)}`}
       {key !== undefined && <Text value={`${key}: `} />}
-      {spans.map(({ text, changed }) =>
-        changed && marksWords ? (
+      {markedSpans(row).map(({ text, mark: Mark }) =>
+        Mark ? (
           <Mark>
             <Text value={text} />
           </Mark>

@@ -2,7 +2,7 @@
 import { coversReport } from '../evidence/format.js';
 import { RUN_SILENCE_MS } from '../limits.js';
 import { ObservePeriods, type ObservePeriod } from '../observing.js';
-import { coversServer, overlaps, standingScope, type Scope } from '../scope.js';
+import { coversServer, coversUse, overlaps, type Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
 import { Standings, type Standing } from '../standings.js';
 import type { DecisionStep, PolicyStep, UsageStep } from '../step.js';
@@ -28,7 +28,7 @@ export type RecordEvent =
   | { type: 'gap'; gap: Gap };
 
 export async function standingsOf(source: RecordSource, scope: Scope): Promise<Standing[]> {
-  const standings = new Standings(standingScope(scope, source.now.getTime()));
+  const standings = new Standings(scope, source.now.getTime());
   for await (const step of source.steps({
     kinds: ['policy', 'approval', 'revocation'],
     server: scope.server,
@@ -50,24 +50,32 @@ export async function* eventsOf(
   // A run that fell silent just before the cursor shows its gap only after it.
   const lookBack = cursor && cursor.time - 2 * RUN_SILENCE_MS;
   const gaps = new Gaps(scope, Math.max(source.heldSince, lookBack ?? -Infinity));
-  const observed = new ObservePeriods(scope);
+  const observed = await observedFrom(source, scope, start);
 
   const first = lookBack === undefined ? 0 : await source.commitmentsFrom(lookBack, start);
   for await (const step of source.steps({ start: first, server: scope.server })) {
     const isNew = step.position >= start;
     if (step.kind === 'usage') yield* usesOf(source, step, isNew ? scope : undefined, gaps);
     if (step.kind === 'usage' || !isNew) continue;
-    observed.take(step);
-    if (!overlaps(scope, step.loggedAt.getTime()) && !backing.has(step.position)) continue;
-    if (step.kind === 'policy') yield { type: 'policy', step };
-    else if (coversServer(scope, step.decision.server)) {
+    const isTold = overlaps(scope, step.loggedAt.getTime()) || backing.has(step.position);
+    if (step.kind === 'policy') {
+      if (isTold) yield { type: 'policy', step };
+      // Beside its policy, so that a stream which goes on from a later entry has already told it.
+      for (const period of observed.filter(({ policyVersion }) => policyVersion === step.policy.version))
+        yield { type: 'observe', period };
+    } else if (isTold && coversServer(scope, step.decision.server)) {
       yield { type: 'decision', step, requester: await requesterOf(source, step) };
     }
   }
-  for (const period of observed.finish()) yield { type: 'observe', period };
   for (const gap of gaps.finish(source.now.getTime())) {
     if (gap.position >= start || gap.noticedAt > (cursor?.time ?? 0)) yield { type: 'gap', gap };
   }
+}
+
+async function observedFrom(source: RecordSource, scope: Scope, start: number): Promise<ObservePeriod[]> {
+  const observed = new ObservePeriods(scope);
+  for await (const step of source.steps({ start, kinds: ['policy'] })) observed.take(step);
+  return observed.finish();
 }
 
 /** With no scope it only looks for gaps. */
@@ -84,8 +92,7 @@ export async function* usesOf(
     gaps?.addReport(seal, step, report?.agent);
     if (!report || !scope) continue;
     for (const [row, use] of report.counts.entries()) {
-      if (overlaps(scope, Date.parse(use.firstAt), Date.parse(use.lastAt)))
-        yield { type: 'use', step, report, row, use };
+      if (coversUse(scope, use)) yield { type: 'use', step, report, row, use };
     }
   }
   gaps?.addBatch(step, isHeld);

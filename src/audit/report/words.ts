@@ -11,6 +11,7 @@ export const ENDINGS: Record<Standing['ending'], string> = {
   expired: 'expired',
   revoked: 'revoked',
   policy: 'the policy changed',
+  'policy-expired': 'the policy expired',
   replaced: 'signed again',
 };
 

@@ -15,6 +15,7 @@ import { print, printJson, printTable } from '../output.js';
 
 /** Of each list. `--json` gives them whole. */
 const ROWS_SHOWN = 200;
+const TIMES = ['from', 'to', 'until', 'noticedAt'];
 
 interface Options {
   trust?: string;
@@ -41,9 +42,11 @@ export default function audit(command: Command): void {
           printAudited(audited, trust);
           return;
         }
-        printJson(
-          withIsoTimes({ sound: true, verdict: audited.anchor ? 'anchored' : 'unanchored', ...audited }),
-        );
+        printJson({
+          sound: true,
+          verdict: audited.anchor ? 'anchored' : 'unanchored',
+          ...withIsoTimes(audited),
+        });
       } catch (error) {
         if (options.json && error instanceof Refusal)
           printJson({ sound: false, code: error.code, message: error.message });
@@ -90,37 +93,43 @@ Agents claim  ${usage.allowed} uses allowed, ${usage.refused} refused and ${usag
   printList(
     `Approved ${from === to ? 'at' : `between ${isoTime(from)} and`} ${isoTime(to)}`,
     ['SERVER', 'DIGEST', 'APPROVERS', 'QUORUM', 'POLICY', ...(from === to ? [] : ['FROM', 'UNTIL'])],
-    audited.approved.map((it) => [
+    audited.approved,
+    (it) => [
       ...[it.server, it.digest, it.approvers.join(', '), String(it.needed), String(it.policyVersion)],
       ...(from === to ? [] : [isoTime(it.from), `${isoTime(it.until)} (${it.ending})`]),
-    ]),
+    ],
   );
   if (audited.observed.length > 0) {
-    const rows = audited.observed.map((it) => [it.servers, isoTime(it.from), isoTime(it.until)]);
-    printList('Observe mode, in which guards let refusals through', ['SERVERS', 'FROM', 'UNTIL'], rows);
+    const title = 'Observe mode, in which guards let refusals through';
+    printList(title, ['SERVERS', 'FROM', 'UNTIL'], audited.observed, (it) => [
+      it.servers,
+      isoTime(it.from),
+      isoTime(it.until),
+    ]);
   }
   if (usage.gaps.length > 0) {
-    const rows = usage.gaps.map((it) => [
+    printList("Gaps in the agents' reports", ['FROM', 'TO', 'SERVER', 'CAUSE'], usage.gaps, (it) => [
       isoTime(it.from),
       isoTime(it.to),
       it.server ?? 'any',
       GAP_CAUSES[it.cause],
     ]);
-    printList("Gaps in the agents' reports", ['FROM', 'TO', 'SERVER', 'CAUSE'], rows);
   }
   for (const note of audited.notes) print(`\nNote: ${note}`);
 }
 
-function printList(title: string, heading: string[], rows: string[][]): void {
+function printList<Row>(title: string, heading: string[], rows: Row[], cells: (row: Row) => string[]): void {
   print(`\n${title}:${rows.length === 0 ? ' nothing' : ''}`);
-  if (rows.length > 0) printTable(heading, rows.slice(0, ROWS_SHOWN));
+  if (rows.length > 0) printTable(heading, rows.slice(0, ROWS_SHOWN).map(cells));
   if (rows.length > ROWS_SHOWN) print(`and ${rows.length - ROWS_SHOWN} more, which --json lists`);
 }
 
-function withIsoTimes(value: object): unknown {
-  const isTime = (key: string, field: unknown): field is number =>
-    typeof field === 'number' && ['from', 'to', 'until', 'noticedAt'].includes(key);
-  return JSON.parse(
-    JSON.stringify(value, (key, field: unknown) => (isTime(key, field) ? isoTime(field) : field)),
-  );
+/** In place, since a long log's result is too large to copy. */
+function withIsoTimes(audited: Audited): object {
+  for (const timed of [audited.scope, ...audited.approved, ...audited.observed, ...audited.usage.gaps]) {
+    for (const [key, value] of Object.entries(timed)) {
+      if (TIMES.includes(key) && typeof value === 'number') Object.assign(timed, { [key]: isoTime(value) });
+    }
+  }
+  return audited;
 }

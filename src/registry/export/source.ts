@@ -21,7 +21,16 @@ import type { Db } from '../store/tables.js';
 import { ENTRIES_PER_PAGE, REPORTS_PER_PAGE } from './limits.js';
 import { logsBefore } from './logs.js';
 
-const STEP_COLUMNS = ['position', 'log', 'kind', 'statement_id', 'signer', 'integrated_time', 'decision', 'entry'] as const;
+const STEP_COLUMNS = [
+  'position',
+  'log',
+  'kind',
+  'statement_id',
+  'signer',
+  'integrated_time',
+  'decision',
+  'entry',
+] as const;
 
 export class StoredRecord implements RecordSource {
   readonly size: number;
@@ -230,7 +239,12 @@ function stepOf(row: Pick<EntryRow, (typeof STEP_COLUMNS)[number]>, policy: Poli
   const placed = { position, index: position - log, loggedAt: loggedAtOf(row), entry, policy };
   const decision = decisionOf(row);
   if (decision)
-    return Object.assign(placed, { kind: decision.kind, decision, approver: row.signer, id: row.statement_id });
+    return Object.assign(placed, {
+      kind: decision.kind,
+      decision,
+      approver: row.signer,
+      id: row.statement_id,
+    });
   return kind === 'usage'
     ? { ...placed, kind, commitment: openUsageCommitment(entry, policy) }
     : { ...placed, kind: 'policy' };
