@@ -1,4 +1,5 @@
-const CHUNK_CHARACTERS = 256 * 1024;
+/** V8 keeps a much longer string among its large objects, where garbage lingers. */
+const CHUNK_CHARACTERS = 48 * 1024;
 
 /** Joins short pieces of text, since a stream's cost is mostly for each write. */
 export async function* chunksOf(pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<Buffer> {

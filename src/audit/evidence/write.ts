@@ -80,15 +80,15 @@ async function* stepLines(steps: AsyncIterable<Step>): AsyncGenerator<string> {
 
 async function* bundleLines(source: RecordSource, scope: Scope): AsyncGenerator<string> {
   const waiting: DecisionStep[] = [];
-  const lines = async (steps: DecisionStep[]): Promise<string> => {
+  async function* lines(steps: DecisionStep[]): AsyncGenerator<string> {
     const bundles = await source.bundles(steps);
-    return steps.map((step, at) => `${bundleLine(step, bundles[at] as BundleJson)}\n`).join('');
-  };
+    for (const [at, step] of steps.entries()) yield `${bundleLine(step, bundles[at] as BundleJson)}\n`;
+  }
   for await (const step of source.steps({ server: scope.server })) {
     if ('decision' in step && bearsOn(scope, step.decision, step.loggedAt)) waiting.push(step);
-    if (waiting.length === BUNDLES_AT_ONCE) yield await lines(waiting.splice(0));
+    if (waiting.length === BUNDLES_AT_ONCE) yield* lines(waiting.splice(0));
   }
-  yield await lines(waiting);
+  yield* lines(waiting);
 }
 
 async function* snapshotLines(source: RecordSource, scope: Scope): AsyncGenerator<string> {
