@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { auditEvidence, type Audited } from '../../audit/evidence/audit.js';
 import { readSince, type Since } from '../../audit/evidence/since.js';
+import { limitGarbage } from '../../audit/garbage.js';
 import { describeScope, isoTime, standingScope } from '../../audit/scope.js';
 import { GAP_CAUSES } from '../../audit/usage/gaps.js';
 import { Home } from '../../client/home.js';
@@ -30,8 +30,7 @@ export default function audit(command: Command): void {
     .option('--since <checkpoint>', "a checkpoint file, an export or a monitor's folder that you have kept")
     .option('--json', 'print the result as JSON')
     .action(async (file: string, options: Options) => {
-      // V8 would let garbage grow to several times what the replay keeps.
-      setFlagsFromString('--heap-growing-percent=100');
+      limitGarbage();
       const trust = trustOf(options.trust);
       let since: Since | undefined;
       try {

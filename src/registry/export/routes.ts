@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { startExport } from '../../audit/export.js';
 import { CURSOR_HEADER, ENTRIES_HEADER, FORMAT_NAMES, FORMATS } from '../../audit/formats.js';
+import { limitGarbage } from '../../audit/garbage.js';
 import { MAX_DATE_LENGTH } from '../../audit/limits.js';
 import { parseScope } from '../../audit/scope.js';
 import { Allowance } from '../allowance.js';
@@ -8,6 +9,7 @@ import { Failure } from '../failure.js';
 import { AUDITORS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { server } from '../http/schemas.js';
+import { readOnly } from '../store/hold.js';
 import { EXPORT_IDLE_MS, EXPORTS_PER_MINUTE, MAX_EXPORTS, MAX_EXPORTS_PER_TOKEN } from './limits.js';
 import { everyLogRoutes } from './log-routes.js';
 import { StoredRecord } from './source.js';
@@ -39,13 +41,16 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
         produces: Object.values(FORMATS).map(({ type }) => type),
       },
     },
-    async ({ query, caller, log }, reply) => {
+    async ({ query, caller, log, state }, reply) => {
+      // A restored record may lack a revocation, and a signed export would pass for the whole of it.
+      if (state.hold) throw readOnly();
       const scope = parseScope(query, new Date(registry.now()));
       const release = reply.raw.closed ? undefined : slots.take(caller.id, 1);
       if (!release)
         throw new Failure(429, 'busy', 'Too many exports are under way. Wait for one to end.', 10);
       const stop = new AbortController();
       underWay.add(reply.raw);
+      reply.raw.once('close', limitGarbage());
       reply.raw.once('close', () => {
         underWay.delete(reply.raw);
         release();
