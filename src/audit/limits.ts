@@ -22,6 +22,10 @@ export const READ_AHEAD_BYTES = 256 * KIB;
 export const READ_AHEAD_RUN_BYTES = 64 * KIB;
 export const STAMPS_IN_FLIGHT = 128;
 
+/** The audit notes a decision whose signed and logged times are further apart. */
+export const USUAL_LOGGING_DELAY_MS = 60 * MINUTE;
+export const MAX_TIME_NOTES = 20;
+
 export const MAX_DATE_LENGTH = 100;
 /** How long the command waits for the next byte of an export. */
 export const EXPORT_SILENCE_MS = 10 * MINUTE;

@@ -5,12 +5,12 @@ import { leafHash } from '../log/hash.js';
 import { admit, openEntry } from '../trust/admission.js';
 import { leafOf } from '../trust/entry.js';
 import { publicKeyOf } from '../trust/keys.js';
-import { CLOCK_SKEW_MS } from '../trust/limits.js';
 import type { TrustedPolicy } from '../trust/policy-chain.js';
 import type { Policy } from '../trust/policy.js';
 import type { RevocationRef } from '../trust/revocation.js';
 import type { Trust } from '../trust/trust-file.js';
 import { openUsageCommitment } from '../trust/usage.js';
+import { LoggedTimes } from './logged-times.js';
 import { PolicyChain } from './policies.js';
 import { loggedAt, refusalAt, unsound, type RecordedEntry } from './record.js';
 import type { DecisionStep, Step } from './step.js';
@@ -28,7 +28,7 @@ export class Replay {
   /** What a reader should know of a record that is nonetheless sound. */
   readonly notes: string[] = [];
   #position = 0;
-  #lastLoggedAt = 0;
+  readonly #times = new LoggedTimes();
   #lastLeaf: Buffer = Buffer.alloc(0);
   readonly #decided = new Set<string>();
   readonly #revocations = new Map<string, LoggedRevocation[]>();
@@ -70,7 +70,8 @@ export class Replay {
       this.#lastLeaf = leafOf(recorded.entry);
       this.log.append(leafHash(this.#lastLeaf));
       this.#position += 1;
-      this.#noteTime(step, name);
+      const note = this.#times.noteOn(step, name);
+      if (note) this.notes.push(note);
       return step;
     } catch (error) {
       throw badEntry(name, error);
@@ -138,19 +139,6 @@ export class Replay {
       this.#revocations.set(server, revocations);
     }
     return { kind, decision, approver, id };
-  }
-
-  /** No leaf holds its time. A clock that was set back is no forgery, but a time that was moved looks the same. */
-  #noteTime(step: Step, name: string): void {
-    // An approval that is carried into a new log keeps its first time.
-    if ('decision' in step && step.decision.checkpoint.origin !== this.log.origin) return;
-    const time = step.loggedAt.getTime();
-    if (time < this.#lastLoggedAt - CLOCK_SKEW_MS) {
-      this.notes.push(
-        `Entry ${name} is dated before the entry that it follows. The registry's clock was set back, or a time was changed: go by the signed times there.`,
-      );
-    }
-    this.#lastLoggedAt = time;
   }
 
   #startLog({ policy }: TrustedPolicy): void {

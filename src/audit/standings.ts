@@ -31,7 +31,7 @@ export class Standings {
   readonly #scope: Scope & { from: number; to: number };
   #policy: Policy | undefined;
   #begun = false;
-  #logStart = 0;
+  #time = 0;
 
   /** `now` is the time of the export. */
   constructor(
@@ -42,12 +42,13 @@ export class Standings {
   }
 
   take(step: Step): void {
+    // An approval that is carried into a new log keeps its first time, and counts from where it stands.
+    const isCarried = 'decision' in step && step.decision.checkpoint.origin !== step.policy.log.origin;
+    this.#time = Math.max(step.loggedAt.getTime(), isCarried ? this.#time : 0);
     if (step.kind === 'usage' || (step.kind !== 'policy' && !coversServer(this.#scope, step.decision.server)))
       return;
-    if (step.index === 0) this.#logStart = step.loggedAt.getTime();
-    // An approval that is carried into a new log keeps its first time. Whatever a clock said, no entry
-    // came after the export that holds it.
-    const time = Math.min(Math.max(step.loggedAt.getTime(), this.#logStart), this.now);
+    // Whatever a clock said, no entry came after the export that holds it.
+    const time = Math.min(this.#time, this.now);
     if (time > this.#scope.to) return;
     if (time > this.#scope.from) this.#begin();
     this.#ledger.take(step);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { LogCopy } from '../../src/audit/copy.js';
 import { readSince } from '../../src/audit/evidence/since.js';
+import { MAX_TIME_NOTES } from '../../src/audit/limits.js';
 import { Replay } from '../../src/audit/replay.js';
 import { publicPem } from '../../src/trust/keys.js';
 import { writeFileSync } from 'node:fs';
@@ -18,6 +19,7 @@ import {
   linesOf,
   resigned,
   restoredCopy,
+  startNewLog,
   unzipped,
   withLines,
 } from '../support/evidence.js';
@@ -194,7 +196,49 @@ await t.test('a log that is rebuilt with the real key passes only unanchored', a
   await r.registry.store.write((db) =>
     db.updateTable('entries').set(muchLater).where('position', '=', 2).execute(),
   );
-  t.match((await audit(await exported(r), { since })).notes, [/Entry 3 is dated before/]);
+  t.match((await audit(await exported(r), { since })).notes, [
+    /Entry 2 .* was signed at/,
+    /Entry 3 is dated before/,
+  ]);
+});
+
+await t.test('a time that was moved away from its signature is noted, though no order breaks', async (t) => {
+  const r = await startRegistry(t);
+  const audit = auditor(t, r);
+  await r.approve('notes', await r.file('notes', 'Finds.'));
+  r.clock.offset = 10 * DAY;
+  await r.revoke('notes');
+  const since = await r.api.checkpoint();
+  const move = (days) =>
+    r.registry.store.write((db) =>
+      db
+        .updateTable('entries')
+        .set((eb) => ({ integrated_time: eb('integrated_time', '+', (days * DAY) / 1000) }))
+        .where('position', '>=', 2)
+        .execute(),
+    );
+  for (const days of [-9, 18]) {
+    await move(days);
+    t.match((await audit(await exported(r), { since })).notes, [/^Entry 2 is dated .* was signed at/]);
+  }
+  const signedAt = new Date(0).toISOString();
+  for (let count = 0; count < 2 * MAX_TIME_NOTES; count++)
+    await r.revoke(`other-${count}`, null, { signedAt });
+  t.equal((await audit(await exported(r))).notes.length, MAX_TIME_NOTES + 1);
+});
+
+await t.test("an old log's approval that enters the new log late counts only from then", async (t) => {
+  const r = await startRegistry(t);
+  const bundle = await r.sign('approval', 'notes', await r.file('notes', 'Finds.'));
+  const signedAt = new Date();
+  await startNewLog(r);
+  r.clock.offset = 10 * DAY;
+  await r.revoke('other');
+  const draft = decisionDraft(openSubmission(bundle, r.policy(), signedAt), r.policy(), signedAt);
+  await r.registry.store.write((db) => append(db, { log: 1, size: 2 }, draft));
+  const audit = auditor(t, r);
+  t.same((await audit(await exported(r, { at: '5 days ago' }))).approved, []);
+  t.match((await audit(await exported(r))).approved, [{ server: 'notes' }]);
 });
 
 await t.test('what the policy of the day did not allow fails, though the registry logged it', async (t) => {
