@@ -1,18 +1,27 @@
 // Everything that a command prints goes through here, so that nobody's text can drive the terminal.
-import { HIDDEN_CHARACTER, reveal, revealLine } from '../snapshot/hidden.js';
+import { codePointLabel, HIDDEN_CHARACTER, reveal, revealLine } from '../snapshot/hidden.js';
+
+/** The character that completes a command to a CI runner, which obeys those that it finds in a job's log. */
+const RUNNER_COMMAND = /\[(?<=##(?:vso)?\[)|:(?<=^\s*::)/gim;
+
+/** A person's terminal gets the text as it is, because a diff's lines were cut to fit it. */
+function write(stream: NodeJS.WriteStream, text: string): void {
+  const isWatched = stream.isTTY && process.env.CI === undefined;
+  stream.write(`${isWatched ? text : text.replace(RUNNER_COMMAND, codePointLabel)}\n`);
+}
 
 export function print(text = ''): void {
-  process.stdout.write(`${reveal(text)}\n`);
+  write(process.stdout, reveal(text));
 }
 
 /** For text whose own escape sequences are wanted, and whose foreign parts are already revealed. */
 export function printStyled(text: string): void {
-  process.stdout.write(`${text}\n`);
+  write(process.stdout, text);
 }
 
 /** Progress, warnings and errors: what is not the command's result. */
 export function notify(text: string): void {
-  process.stderr.write(`${reveal(text)}\n`);
+  write(process.stderr, reveal(text));
 }
 
 /** Hidden characters are written as JSON escapes, which read back as the same value. */
@@ -22,7 +31,9 @@ export function printJson(value: unknown): void {
       .split('')
       .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
       .join('');
-  process.stdout.write(`${JSON.stringify(value, null, 2).replace(HIDDEN_CHARACTER, escape)}\n`);
+  printStyled(
+    JSON.stringify(value, null, 2).replace(HIDDEN_CHARACTER, escape).replace(RUNNER_COMMAND, escape),
+  );
 }
 
 export function printTable(heading: string[], rows: string[][]): void {
