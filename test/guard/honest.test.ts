@@ -173,3 +173,22 @@ t.test('a passing error in discovery is not taken for missing instructions', asy
   server.handlers = {};
   t.ok((await client.call()).result);
 });
+
+t.test('an idle guard follows a server from a release whose approval ends to one that stands', async (t) => {
+  for (const [end, code] of [
+    ['revoke', 'revoked'],
+    ['expire', 'expired'],
+  ]) {
+    const client = await approved(t);
+    const [{ digest }] = client.approvals.current().approved;
+    const next = new ScriptedServer();
+    next.tools[0].description = 'The next release.';
+    client.approvals.approve(await next.snapshot())[end](digest);
+    t.equal((await client.call()).refused, code);
+    t.equal((await client.ask('tools/list')).refused, code);
+    t.equal(client.server.count('tools/call'), 0);
+    client.server.tools = next.tools;
+    t.same(await client.toolNames(), ['add', 'chart']);
+    t.ok((await client.call()).result);
+  }
+});

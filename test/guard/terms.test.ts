@@ -41,6 +41,8 @@ t.test('an excluded item is hidden and refused, is not drift, and is never probe
     (await client.ask('completion/complete', { ref: { name: 'other', Name: 'greet' } })).error.code,
     -32602,
   );
+  const notifications = { resourceSubscriptions: ['docs://other', 'docs://guide'] };
+  t.equal((await client.ask('subscriptions/listen', { notifications })).refused, 'excluded');
   t.ok((await client.ask('resources/read', { uri: 'docs://other' })).result);
   t.ok((await client.call()).result);
   t.equal(client.server.count('prompts/get'), 0);

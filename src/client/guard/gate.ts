@@ -38,8 +38,7 @@ export class Gate {
 
   /** The verdict on metadata that was fetched after this call arrived. This is promise 2. */
   async beforeDispatch(call: Call): Promise<Verdict> {
-    const known = this.inspector.verdict();
-    const verdict = known.code === undefined && this.upstream.isReady ? known : await this.connected(call);
+    const verdict = this.readyToRefresh() ?? (await this.connected(call));
     const { envelope } = call;
     if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
     try {
@@ -61,9 +60,9 @@ export class Gate {
 
   /** For delivering metadata. It may share a refresh that is under way, because it delivers what that one checked. */
   async beforeDelivery(call?: Call): Promise<Verdict> {
-    const verdict = await this.connected(call);
+    const verdict = this.readyToRefresh() ?? (await this.connected(call));
     const { envelope } = call ?? this.upstream;
-    if (this.refresher.isRecent(verdict, envelope)) return verdict;
+    if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
     try {
       await this.refresher.current(envelope);
     } catch (error) {
@@ -71,6 +70,11 @@ export class Gate {
       throw this.unlistable(error);
     }
     return this.standing(call);
+  }
+
+  /** The last verdict, if nothing but a refresh stands before the next. It allows nothing by itself. */
+  private readyToRefresh(): Verdict | undefined {
+    return this.upstream.isReady && this.inspector.mayLookAgain ? this.inspector.verdict() : undefined;
   }
 
   pass(call: Call | undefined, verdict: Verdict): Verdict {

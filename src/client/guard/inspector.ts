@@ -22,6 +22,8 @@ export class Inspector {
   standing: Standing | undefined;
   private current = STALE;
   private heldWhenJudged = 0;
+  /** Whether `shown` has yet to meet a standing. What was covered when it was seen never halts the server later. */
+  private isNews = false;
 
   constructor(
     private readonly source: StandingSource,
@@ -41,6 +43,11 @@ export class Inspector {
     return this.current;
   }
 
+  /** Whether a refresh could lift a refusal: the server may have moved from a release whose approval ended to one that stands. */
+  get mayLookAgain(): boolean {
+    return this.held.size === 0 && this.verdict().approval !== undefined;
+  }
+
   /** The verdict that `show` would lead to, were nothing held. */
   preview(shown: Shown): Verdict {
     const current = this.verdict();
@@ -51,6 +58,13 @@ export class Inspector {
 
   show(shown: Shown): void {
     if (isSame(shown, this.shown)) return;
+    const textOf = ({ id, arguments: given, pinned }: LiveItem): string =>
+      JSON.stringify([id, given, pinned]);
+    const seen = new Set(this.shown.probed.map(textOf));
+    // After a change of standing the same content is fetched by new probes.
+    this.isNews ||=
+      !isSame({ ...shown, probed: this.shown.probed }, this.shown) ||
+      shown.probed.some((content) => !seen.has(textOf(content)));
     this.shown = shown;
     this.standing = this.source.current();
     this.judgeAgain();
@@ -84,7 +98,8 @@ export class Inspector {
       const view = viewOf(this.shown);
       const verdict = this.judge.judge(standing, view);
       const [earlier] = this.held;
-      this.holdIfHalting(verdict, view);
+      if (this.isNews) this.holdIfHalting(verdict, view);
+      this.isNews = false;
       this.current = earlier && !verdict.observing ? this.judge.judge(standing, earlier) : verdict;
     } else {
       this.current = STALE;

@@ -36,8 +36,13 @@ export class Upstream {
     return this.handshake !== undefined && !this.owesInitialized;
   }
 
-  inquireAs(envelope: JsonObject | undefined): Inquire {
-    return inquirer(this.exchange, this.bridged ? undefined : envelope, this.wasBusySince);
+  /** With `isPatient` a deadline waits while the server works on a call. */
+  inquireAs(envelope: JsonObject | undefined, isPatient = true): Inquire {
+    return inquirer(
+      this.exchange,
+      this.bridged ? undefined : envelope,
+      isPatient ? this.wasBusySince : undefined,
+    );
   }
 
   /** Completes whatever the handshake still lacks. */

@@ -34,7 +34,7 @@ async function refuseMismatch(context: Context, call: Call, { id, name }: LiveIt
   if (signed) {
     const probe = { id, name, arguments: signed };
     const content = await upstream
-      .inquireAs(call.envelope)(REFRESH_DEADLINE_MS, (ask) => new Prober(probe).fetch(ask))
+      .inquireAs(call.envelope, false)(REFRESH_DEADLINE_MS, (ask) => new Prober(probe).fetch(ask))
       .catch(() => undefined);
     if (content) admitFetched(context, call, content);
   }
