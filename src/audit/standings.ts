@@ -89,7 +89,7 @@ export class Standings {
       const standing = this.#standingOf(server, quorum, time);
       if (standing.until <= time) continue;
       const identity = identityOf(standing);
-      open.set(quorum.digest, [...(open.get(quorum.digest) ?? []), before.get(identity) ?? standing]);
+      open.set(quorum.digest, (open.get(quorum.digest) ?? []).concat(before.get(identity) ?? standing));
       before.delete(identity);
     }
     for (const standing of before.values()) this.#end(standing, time, ending);

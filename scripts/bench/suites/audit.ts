@@ -30,6 +30,7 @@ export default async function audit() {
     ['', ...SIZES.map((size) => `${size} entries`), 'Ratio', 'Target'],
     [
       ['Export, s', 'exportSeconds', 'ratio at most 12'],
+      ['Registry, s of CPU on all cores', 'registryCpuSeconds', ''],
       ['Audit, s', 'auditSeconds', 'ratio at most 12'],
       ['Audit, s of CPU on all cores', 'auditCpuSeconds', ''],
       ['Registry, peak MB', 'registryMemory', 'under 300'],
@@ -75,6 +76,7 @@ async function measure(entries: number) {
     ...{
       exportSeconds: exported.seconds,
       exportMemory: exported.megabytes,
+      registryCpuSeconds: registry.cpuSeconds,
       registryMemory: registry.megabytes,
     },
     ...{
