@@ -1,9 +1,10 @@
 // When a follower relies on what it holds, and what it says when it holds nothing.
 import { mock } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { Follower } from '../../src/client/status/follower.js';
 import { fetchStatus } from '../../src/client/status/fresh.js';
-import { MAX_UNCONFIRMED_MS } from '../../src/client/status/limits.js';
+import { CONFIRM_WAIT_MS, MAX_UNCONFIRMED_MS } from '../../src/client/status/limits.js';
 import { homeOf } from '../../src/client/status/organisation-memory.js';
 import { until } from '../support/cli.js';
 import { DAY } from '../support/ledger.js';
@@ -33,6 +34,9 @@ t.test('a polled status is relied on for a second, and no longer', async (t) => 
   t.notOk(follower.overdue);
   mock.timers.tick(1);
   t.ok(follower.overdue);
+  registry.setNetwork('down');
+  await follower.load();
+  t.notOk(follower.overdue, 'but for an outage');
 });
 
 t.test('a status is never overdue while the stream is live', async (t) => {
@@ -80,4 +84,44 @@ t.test('a fault while a status is judged is never taken for a status', async (t)
     throw new RangeError('Out of memory.');
   });
   t.throws(() => follower.holdings.choose(new Date()), { name: 'RangeError' });
+});
+
+t.test('with nothing cached, a start waits for a slow registry', async (t) => {
+  const { registry, ledger, follower } = await setUp(t);
+  registry.routes[STATUS] = () => sleep(CONFIRM_WAIT_MS + 200, ledger.status('github'));
+  t.equal((await follower.load()).verdict.approved.length, 1);
+});
+
+t.test('in an outage, the cache is not used before the exported files are read', async (t) => {
+  const { registry, home, follower } = await setUp(t);
+  await fetchStatus({ server: 'github', home });
+  registry.setNetwork('down');
+  let finishReading;
+  mock.method(follower.holdings, 'readExports', () => new Promise((resolve) => (finishReading = resolve)));
+  const choices = mock.method(follower.holdings, 'choose').mock;
+  const loading = follower.load();
+  await until(() => choices.callCount() > 0, 'the fetch to fail');
+  t.equal(follower.current(), undefined);
+  finishReading();
+  t.equal((await loading).verdict.approved.length, 1);
+});
+
+t.test('pushed statuses are checked one at a time, and only the latest waits', async (t) => {
+  const { registry, ledger, follower } = await setUp(t);
+  await follower.load();
+  await until(() => registry.streams.size === 1);
+  const { link } = follower;
+  const prove = link.consistency.bind(link);
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const proofs = mock.method(link, 'consistency', (from, to) => released.then(() => prove(from, to))).mock;
+  for (let count = 0; count < 3; count++) {
+    ledger.revoke('other', ledger.snapshot(`Release ${count}.`));
+    registry.push();
+    await until(() => proofs.callCount() > 0);
+    await sleep(50);
+  }
+  t.equal(proofs.callCount(), 1);
+  release();
+  await until(() => follower.current().status.checkpoint.size === ledger.checkpoint.size);
 });

@@ -214,7 +214,8 @@ for (const [name, extra] of [
     t.equal(refusal.code, 'forked');
     const evidence = /evidence in (.*)\.$/.exec(refusal.message)[1];
     const offline = new Home({ TOOLVOUCH_HOME: scratch(t) });
-    t.match(await checkForkFile(evidence, registry.trust, offline), {
+    // A guard refuses before the evidence is on disk.
+    t.match(await until(() => checkForkFile(evidence, registry.trust, offline)), {
       earlier: { size: 2 },
       later: { size: 2 + extra },
     });

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { mock } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import t from 'tap';
@@ -44,3 +45,16 @@ t.test(
     t.equal(pollsInOnePause(), 0);
   },
 );
+
+t.test('a live stream that ends because it was closed is not opened again', async (t) => {
+  mock.timers.enable({ apis: ['setTimeout'] });
+  t.teardown(() => mock.timers.reset());
+  const closing = new AbortController();
+  const stream = mock.fn((onLive) => (onLive(), once(closing.signal, 'abort')));
+  const poll = mock.fn(async () => {});
+  new Subscription({ stream, poll }, closing.signal);
+  closing.abort();
+  await nextTurn();
+  mock.timers.tick(MAX_RETRY_MS);
+  t.same([stream.mock.callCount(), poll.mock.callCount()], [1, 0]);
+});
