@@ -93,3 +93,16 @@ await t.test('PostgreSQL is locked, and then restarts', async (t) => {
   await resumes(t);
   t.equal((await fetch(`${url}/readyz`)).status, 200);
 });
+
+await t.test('a primary that returns as a standby is not signed from', async (t) => {
+  const postgres = await startPostgres(t);
+  const { url, api, resumes } = await served(t, postgres);
+  const [{ data_directory }] = await postgres.query('show data_directory');
+  await postgres.stop();
+  writeFileSync(join(data_directory, 'standby.signal'), '');
+  await postgres.start();
+  await t.rejects(api.status('a'), { status: 503, message: /Connect to the PostgreSQL primary/ });
+  t.equal((await fetch(`${url}/readyz`)).status, 503);
+  await postgres.query('select pg_promote()');
+  await resumes(t);
+});

@@ -5,6 +5,9 @@ import type { Driver } from './driver.js';
 import type { Db } from './tables.js';
 import { inTransaction } from './transaction.js';
 
+/** During an upgrade, another replica is already new. */
+const RETRY_SECONDS = 2;
+
 /** All or nothing, and once however many replicas start together. */
 export function migrate(database: Db, driver: Driver): Promise<void> {
   return inTransaction(database, driver.beginMigration, async (db) => {
@@ -30,5 +33,6 @@ export function checkSchemaVersion(version: number): void {
     503,
     'outdated',
     `The database is from a newer release of toolvouch (schema ${version}; this release knows ${MIGRATIONS.length}). Upgrade toolvouch.`,
+    RETRY_SECONDS,
   );
 }

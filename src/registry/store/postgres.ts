@@ -38,6 +38,8 @@ export function postgresDriver(url: string): Driver {
     keepAlive: true,
     connectionTimeoutMillis: POSTGRES_CONNECT_MS,
     query_timeout: POSTGRES_QUERY_MS,
+    // This fails on a standby, from whose lagging data a replica would sign stale statuses. A primary may return as one.
+    verify: (client, done) => void client.query('begin read write; commit').then(() => done(), done),
   });
   // A lost connection fails its query, and the pool replaces it. Unheard, its event would end the process.
   const ignore = (): void => undefined;
@@ -47,9 +49,8 @@ export function postgresDriver(url: string): Driver {
       pool: { connect: async () => discardedOnFault(await pool.connect()), end: () => pool.end() },
     }),
     types: { bytes: 'bytea' },
-    // This also fails on a standby, from whose lagging data a replica would sign stale statuses.
     async beginMigration(db) {
-      await sql`begin isolation level read committed read write`.execute(db);
+      await sql`begin isolation level read committed`.execute(db);
       await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
     },
     beginWrite: (db) => beginWrite(db, POSTGRES_IDLE_WRITE_MS),

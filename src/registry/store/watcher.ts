@@ -1,7 +1,7 @@
 // How a replica learns what any replica wrote. Nothing is served from memory without a look at the state row.
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { CompiledQuery } from 'kysely';
+import { sql, type CompiledQuery } from 'kysely';
 import { MAX_MISSED_POLLS, POLL_MS } from '../limits.js';
 import { checkNotMoving, wentBack } from './hold.js';
 import { checkSchemaVersion } from './migrate.js';
@@ -11,6 +11,8 @@ import type { State } from './tables.js';
 export interface Observed extends State {
   /** A time at which the state was no newer than this. A status may claim no later one. */
   at: number;
+  /** The statement of the newest entry. */
+  newest: string | null;
 }
 
 interface Events {
@@ -20,7 +22,7 @@ interface Events {
 }
 
 export class Watcher extends EventEmitter<Events> {
-  readonly #query: CompiledQuery<State & { version: number }>;
+  readonly #query: CompiledQuery<Omit<Observed, 'at'> & { version: number }>;
   #latest: Observed | undefined;
   #previousRead: Promise<unknown> = Promise.resolve();
   #nextRead: Promise<Observed> | undefined;
@@ -33,7 +35,14 @@ export class Watcher extends EventEmitter<Events> {
     private readonly now: () => number,
   ) {
     super();
-    this.#query = store.db.selectFrom(['state', 'schema_version']).selectAll().compile();
+    const newest = sql<
+      string | null
+    >`(select statement_id from entries where entries.position = state.entries - 1)`;
+    this.#query = store.db
+      .selectFrom(['state', 'schema_version'])
+      .selectAll()
+      .select(newest.as('newest'))
+      .compile();
   }
 
   /** The state as of some moment after this call. Callers that arrive together share one query. */
@@ -65,7 +74,7 @@ export class Watcher extends EventEmitter<Events> {
     checkSchemaVersion(row.version);
     checkNotMoving(row);
     const previous = this.#latest;
-    if (previous && row.entries < previous.entries) this.#rollback ??= 'seen';
+    if (previous && !(await this.#stillHolds(row, previous))) this.#rollback ??= 'seen';
     if (this.#rollback) await this.#refuseRollback();
     const state = (this.#latest = { ...row, at });
     this.#missedPolls = 0;
@@ -76,6 +85,16 @@ export class Watcher extends EventEmitter<Events> {
       this.emit('change', state, previous);
     }
     return state;
+  }
+
+  /** Its size alone would not show a log that went back, and grew again while this replica was cut off. */
+  async #stillHolds(state: Omit<Observed, 'at'>, { entries, newest }: Observed): Promise<boolean> {
+    if (state.entries <= entries) return state.entries === entries && state.newest === newest;
+    const query = this.store.db
+      .selectFrom('entries')
+      .select('statement_id')
+      .where('position', '=', entries - 1);
+    return ((await query.executeTakeFirst())?.statement_id ?? null) === newest;
   }
 
   /**

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { auditEvidence } from '../../../src/audit/evidence/audit.js';
 import { parseCheckpoint } from '../../../src/log/checkpoint.js';
+import { plainDraft } from '../../../src/registry/log/rows.js';
+import { append } from '../../../src/registry/log/tree.js';
 import { backUp } from '../../../src/registry/recovery/backup.js';
 import { move } from '../../../src/registry/recovery/move.js';
 import { restore } from '../../../src/registry/recovery/restore.js';
@@ -241,4 +243,21 @@ export async function recovery(t, start) {
     await t.rejects(r.api.status('a'), { ...READ_ONLY, message: /has lost entries/ });
     await t.rejects((await r.replica()).api.status('a'), READ_ONLY);
   });
+
+  for (const size of [2, 3]) {
+    await t.test(`so is one that has grown to ${size} entries again when the replica looks`, async (t) => {
+      const r = await start(t);
+      await r.revoke('a');
+      await r.status('a');
+      await r.registry.store.write(async (db) => {
+        await db.deleteFrom('entries').where('position', '=', 1).execute();
+        await sql`delete from subtrees where node > (select min(node) from subtrees)`.execute(db);
+        for (let index = 1; index < size; index++) {
+          const envelope = { payloadType: '', payload: btoa(String(index)), signatures: [] };
+          await append(db, { log: 0, size: index }, plainDraft('usage', { envelope }, '', new Date()));
+        }
+      });
+      await t.rejects(r.api.status('b'), { ...READ_ONLY, message: /has lost entries/ });
+    });
+  }
 }

@@ -52,7 +52,7 @@ export async function replicas(t, start) {
     const stream = await watching(t, r, 'a');
     await r.registry.store.write((db) => sql`update schema_version set version = version + 1`.execute(db));
     await t.rejects(Registry.open(r.location), { message: /newer release/ });
-    await t.rejects(r.api.status('a'), { status: 503, message: /newer release/ });
+    await t.rejects(r.api.status('a'), { status: 503, message: /newer release/, retryAfterSeconds: 2 });
     t.equal((await fetch(`${r.url}/readyz`)).status, 503);
     await until(() => stream.error, 'the stream to end');
   });
