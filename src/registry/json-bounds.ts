@@ -7,11 +7,18 @@ export interface JsonBounds {
   parts: number;
 }
 
+const ANY_BODY = { name: 'body', advice: 'See /v1/openapi.json.' };
+
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
   Buffer.from('"\\,:[]{}');
 
 /** Whether the text is JSON at all is the parser's to say. */
-export function pastJsonBounds(bytes: Buffer, bounds: JsonBounds): Failure | undefined {
+export function pastJsonBounds(
+  bytes: Buffer,
+  bounds: JsonBounds,
+  { name, advice } = ANY_BODY,
+): Failure | undefined {
+  const past = (fault: string): Failure => new Failure(413, 'too-large', `The ${name} ${fault}. ${advice}`);
   let [depth, parts, isInString] = [0, 1, false];
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];
@@ -20,9 +27,9 @@ export function pastJsonBounds(bytes: Buffer, bounds: JsonBounds): Failure | und
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth -= 1;
     else if (byte === OPEN_LIST || byte === OPEN_OBJECT || byte === COMMA || byte === COLON) {
       if (byte !== COMMA && byte !== COLON && ++depth > bounds.depth)
-        return new Failure(413, 'too-large', `The body nests deeper than ${bounds.depth} levels.`);
+        return past(`nests deeper than ${bounds.depth} levels`);
       if (++parts > bounds.parts)
-        return new Failure(413, 'too-large', `The body has more than ${bounds.parts} keys and values.`);
+        return past(`has more than ${bounds.parts.toLocaleString('en')} keys and values`);
     }
   }
   return undefined;

@@ -9,8 +9,6 @@ export const MAX_JSON_BYTES = 64 * KIB;
 export const JSON_BOUNDS = { depth: 32, parts: 200_000 };
 /** Of a snapshot or a policy. A typical tool has some 70 parts, and checking one part takes some 200 bytes. */
 export const DOCUMENT_BOUNDS = { depth: MAX_ITEM_DEPTH + 8, parts: 300_000 };
-/** Checking a snapshot takes about ten times its size, and a replica must fit in 512 MB. */
-export const MAX_FILED_BYTES = 16 * MIB;
 export const MAX_SEARCH_LENGTH = 200;
 export const DEFAULT_PAGE_ITEMS = 100;
 /** A page of log entries or policies ends once it is this large. */

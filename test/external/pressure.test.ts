@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import t from 'tap';
 import { RegistryClient } from '../../src/client/api/registry-client.js';
-import { MAX_FILED_BYTES } from '../../src/registry/limits.js';
+import { MAX_SNAPSHOT_BYTES } from '../../src/snapshot/limits.js';
 import { PAYLOAD_TYPE } from '../../src/trust/envelope.js';
 import { memoryOf, serving } from '../support/operations.js';
 import { snapshotOf, startRegistry } from '../support/registry.js';
@@ -54,7 +54,7 @@ const slow = Promise.all([
 ]);
 
 await t.test('oversized', async (t) => {
-  const body = Buffer.alloc(2 * MAX_FILED_BYTES, ' ');
+  const body = Buffer.alloc(2 * MAX_SNAPSHOT_BYTES, ' ');
   const tokens = await Promise.all(Array.from({ length: 12 }, () => newToken()));
   const answers = await Promise.all(
     tokens.flatMap((token) => [
@@ -71,13 +71,17 @@ await t.test('oversized', async (t) => {
 
 await t.test('deep, or dense with values, and just inside the limit of size', async (t) => {
   const repeated = (start, unit, end, size) => start + unit.repeat((size - 200) / unit.length) + end;
-  const inSnapshot = (unit, size = MAX_FILED_BYTES - 200) => {
+  const inSnapshot = (unit, size = MAX_SNAPSHOT_BYTES - 200) => {
     const [start, end] = String(snapshotOf('HERE')).split('"HERE"');
     return repeated(`${start}[`, unit, `0]${end}`, size);
   };
   for (const [name, path, body] of [
-    ['nested lists', FILING, repeated('', '[', '', MAX_FILED_BYTES)],
-    ['nested lists that close', FILING, '['.repeat(MAX_FILED_BYTES / 2) + ']'.repeat(MAX_FILED_BYTES / 2)],
+    ['nested lists', FILING, repeated('', '[', '', MAX_SNAPSHOT_BYTES)],
+    [
+      'nested lists that close',
+      FILING,
+      '['.repeat(MAX_SNAPSHOT_BYTES / 2) + ']'.repeat(MAX_SNAPSHOT_BYTES / 2),
+    ],
     ['empty objects', FILING, inSnapshot('{},')],
     ['numbers', FILING, inSnapshot('0,')],
     ['as many objects as may be', FILING, inSnapshot('{},', 440_000).replace('0]', '0 ]')],
@@ -116,7 +120,7 @@ await t.test('the largest honest snapshots still go in and come out', async (t) 
     const agent = await r.clientFor('agent', { at: url });
     const { digest } = await agent.fileRequest(
       'large',
-      snapshotOf('€' + `${n}`.repeat(MAX_FILED_BYTES - 1000)),
+      snapshotOf('€' + `${n}`.repeat(MAX_SNAPSHOT_BYTES - 1000)),
       'guard',
     );
     await agent.snapshot(digest);

@@ -5,10 +5,11 @@ import Database from 'better-sqlite3';
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import t from 'tap';
+import { MAX_SNAPSHOT_BYTES } from '../../src/snapshot/limits.js';
 import { Allowance } from '../../src/registry/allowance.js';
 import { createRegistry } from '../../src/registry/create.js';
 import { pastJsonBounds } from '../../src/registry/json-bounds.js';
-import { FILINGS_PER_MINUTE, MAX_FILED_BYTES, MAX_JSON_BYTES } from '../../src/registry/limits.js';
+import { DOCUMENT_BOUNDS, FILINGS_PER_MINUTE, MAX_JSON_BYTES } from '../../src/registry/limits.js';
 import { sqliteFile } from '../../src/registry/store/location.js';
 import { until } from '../support/cli.js';
 import { snapshotOf, startRegistry } from '../support/registry.js';
@@ -45,19 +46,26 @@ await t.test('size and nesting', async (t) => {
     message: /65536 bytes/,
   });
   t.equal((await post('/v1/statements', '['.repeat(100_000) + ']'.repeat(100_000))).statusCode, 413);
-  const oversized = announce(MAX_FILED_BYTES + 1, r.token);
+  const oversized = announce(MAX_SNAPSHOT_BYTES + 1, r.token);
   t.equal((await once(oversized, 'response'))[0].statusCode, 413, 'refused before any of it is read');
   oversized.destroy();
 });
 
+await t.test('a snapshot with too many values is told the limit, and what to do', async (t) => {
+  await t.rejects(r.file('a', Buffer.from(JSON.stringify(Array(DOCUMENT_BOUNDS.parts).fill(0)))), {
+    status: 413,
+    message: /snapshot has more than 300,000 keys and values.*fewer tools/,
+  });
+});
+
 await t.test('one token cannot hold all the memory for uploads', async (t) => {
   const { issued } = await r.clientFor('agent');
-  const uploads = [1, 2].map(() => announce(MAX_FILED_BYTES, issued.token));
+  const uploads = [1, 2].map(() => announce(MAX_SNAPSHOT_BYTES, issued.token));
   const [refused] = await Promise.any(uploads.map((upload) => once(upload, 'response')));
   t.match(refused, { statusCode: 429, headers: { 'retry-after': '1' } });
   await t.resolves(r.file('a', 'another token still files'));
   for (const upload of uploads) upload.destroy();
-  const junk = Buffer.alloc(MAX_FILED_BYTES);
+  const junk = Buffer.alloc(MAX_SNAPSHOT_BYTES);
   const send = () => post(FILING, junk, { token: issued.token, type: 'application/octet-stream' });
   await until(async () => (await send()).statusCode === 400, 'the memory to be given back');
   for (let n = 0; n < 3; n++) t.equal((await send()).statusCode, 400);

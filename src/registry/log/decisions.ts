@@ -77,10 +77,7 @@ export class Decisions {
       requesters: request ? [request.requester] : [],
       rootAt: citedSize === checkpoint.size ? rootAt(citedSize, hashOf).toString('base64') : undefined,
     });
-    // The registry itself carries over the approvals that stand. Another may be one whose revocation was lost.
-    if (decision.kind === 'approval' && checkpoint.origin !== policy.log.origin) {
-      throw new Failure(409, 'conflict', 'The approval was signed under the previous log. Sign a new one.');
-    }
+    if (checkpoint.origin !== policy.log.origin) checkLateEntry(signed, policy);
     if (!request) {
       if (decision.kind === 'rejection') {
         throw new Failure(404, 'not-found', 'There is no such request to reject. Run `toolvouch requests`.');
@@ -105,6 +102,20 @@ export class Decisions {
     await this.onLogged.run(db, { ...signed, index: head.size, loggedAt: now, policy, approved });
     return entered;
   }
+}
+
+/**
+ * Of what was signed under the previous log, only a revocation that was lost may enter. An approval may be one
+ * whose revocation was lost. A rejection, or a revocation that is carried, would undo what was decided since.
+ */
+function checkLateEntry({ id, decision: { kind } }: Signed, { log }: Policy): void {
+  if (kind === 'revocation' && !log.previous?.revocations.some((carried) => carried.id === id)) return;
+  const fault = kind === 'revocation' ? ', and is carried into this one' : '';
+  throw new Failure(
+    409,
+    'conflict',
+    `The ${kind} was signed under the previous log${fault}. Sign a new one.`,
+  );
 }
 
 async function loggedBefore(

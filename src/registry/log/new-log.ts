@@ -1,4 +1,5 @@
 // What passes from one log to the next. The old log's entries stay in the database.
+import { rootAt, rootSubtrees } from '../../log/prove.js';
 import { admit, openEntry } from '../../trust/admission.js';
 import type { Envelope } from '../../trust/envelope.js';
 import { followPolicies, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
@@ -12,7 +13,7 @@ import type { Db } from '../store/tables.js';
 import type { Tip } from './heads.js';
 import { recordsOf, type Vote } from './records.js';
 import { decisionDraft, entryOf, loggedAtOf, type Draft } from './rows.js';
-import { append } from './tree.js';
+import { append, loadHashes } from './tree.js';
 
 type Carried = PreviousLog['revocations'][number];
 
@@ -28,15 +29,26 @@ export function verifyNewLogPolicy(last: TrustedPolicy, envelope: Envelope): Tru
   );
 }
 
-/** Otherwise no audit would ever accept the record again. */
-export function checkLossStated(old: Tip | undefined, { version, log }: Policy): void {
-  const kept = log.previous?.kept;
-  if (old ? kept || (kept === undefined && version === old.policy.version + 1) : kept === null) return;
+/** Otherwise no audit would ever accept the record again, and no later backup would restore. */
+export async function checkLossStated(db: Db, old: Tip | undefined, next: Policy): Promise<void> {
+  if (old ? await citesWhatIsKept(db, old, next) : next.log.previous?.kept === null) return;
   throw new Failure(
     409,
     'conflict',
     'The policy does not state what this registry kept of the previous log. Draft it again with `toolvouch policy new-log`.',
   );
+}
+
+/** A policy may have been drafted before a loss, and be published after it. */
+async function citesWhatIsKept(db: Db, old: Tip, { version, log }: Policy): Promise<boolean> {
+  const { checkpoint, kept } = log.previous ?? {};
+  if (kept === null || (kept === undefined && version !== old.policy.version + 1)) return false;
+  for (const cited of [checkpoint, kept]) {
+    if (cited?.origin !== old.policy.log.origin || cited.size > old.size) continue;
+    const hashOf = await loadHashes(db, old.log, rootSubtrees(cited.size));
+    if (rootAt(cited.size, hashOf).toString('base64') === cited.root) return true;
+  }
+  return false;
 }
 
 export function revocationsOf(db: Db, { log }: Tip): Promise<(Carried & { position: number })[]> {
@@ -72,19 +84,20 @@ export async function carryApprovals(db: Db, old: Tip, head: Tip, now: Date): Pr
   }
 }
 
-/** After a loss, any approval may have been revoked since. So each goes back to the queue, for a person to judge. */
-export async function requeueApprovals(db: Db, old: Tip, head: Tip, now: Date): Promise<void> {
-  for await (const { approval } of standing(db, old, head.policy, now)) {
+/** Puts all that stood back in the queue, for a person to judge. What is then carried leaves it again. */
+export async function requeueApprovals(db: Db, old: Tip, now: Date): Promise<void> {
+  for await (const { approval } of standing(db, old, old.policy, now)) {
     await db
       .updateTable('requests')
       .set({ state: 'pending' })
       .where('digest', '=', approval.digest)
       .where('server', '=', approval.server)
+      .where('state', '=', 'approved')
       .execute();
   }
 }
 
-/** The old log, as the new policy judges it. */
+/** The old log, as `policy` judges it. */
 async function* standing(db: Db, old: Tip, policy: Policy, now: Date): AsyncGenerator<Vote> {
   const servers = (await db.selectFrom('servers').select('server').execute()).map(({ server }) => server);
   const view = { ...old, policy, policyIndex: old.size };

@@ -28,6 +28,8 @@ import { append } from './tree.js';
 
 type Place = Pick<Tip, 'log' | 'size'>;
 
+const POLICY = { name: 'policy', advice: 'Join rules with patterns.' };
+
 export class Policies {
   readonly onLogged = new Hook<{ policy: Policy; index: number }>();
 
@@ -40,7 +42,7 @@ export class Policies {
 
   async publish(value: unknown): Promise<LoggedEntry> {
     const envelope = parseEnvelope(value);
-    const failure = pastJsonBounds(payloadOf(envelope), DOCUMENT_BOUNDS);
+    const failure = pastJsonBounds(payloadOf(envelope), DOCUMENT_BOUNDS, POLICY);
     if (failure) throw failure;
     const index = await this.store.write(async (db) => {
       const logged = await db
@@ -101,12 +103,14 @@ export class Policies {
   }
 
   async #startLog(db: Db, state: State, old: Tip | undefined, next: TrustedPolicy, now: Date): Promise<void> {
-    checkLossStated(old, next.policy);
+    await checkLossStated(db, old, next.policy);
     if (old) await checkRevocationsCarried(db, old, next.policy);
     await setHold(db, null);
     await appendPolicy(db, { log: state.entries, size: 0 }, next, now);
-    const passOn = state.hold === 'restored' ? requeueApprovals : carryApprovals;
-    if (old) await passOn(db, old, await this.heads.within(db), now);
+    if (!old) return;
+    await requeueApprovals(db, old, now);
+    // After a loss, any approval may have been revoked since.
+    if (state.hold !== 'restored') await carryApprovals(db, old, await this.heads.within(db), now);
   }
 }
 

@@ -17,6 +17,8 @@ import { placeInQueue } from './share.js';
 import { hasSnapshot, storeSnapshot } from './snapshots.js';
 import type { RequestRow } from './tables.js';
 
+const SNAPSHOT = { name: 'snapshot', advice: 'Start the server with fewer tools.' };
+
 export interface Filing {
   server: string;
   bytes: Buffer;
@@ -54,7 +56,7 @@ export class Requests {
       );
     }
     setTimeout(release, 60_000).unref();
-    const failure = pastJsonBounds(bytes, DOCUMENT_BOUNDS);
+    const failure = pastJsonBounds(bytes, DOCUMENT_BOUNDS, SNAPSHOT);
     if (failure) throw failure;
     parseSnapshot(bytes);
   }

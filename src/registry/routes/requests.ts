@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { REQUEST_SOURCES, REQUEST_STATES } from '../../client/api/types.js';
 import { EVERY_ROLE, REPORTERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { digest, server } from '../http/schemas.js';
-import { FILINGS_PER_MINUTE, MAX_FILED_BYTES } from '../limits.js';
+import { FILINGS_PER_MINUTE } from '../limits.js';
 import { Downloads } from '../requests/downloads.js';
 
 const BYTES = 'application/octet-stream';
@@ -16,7 +17,7 @@ export const requestRoutes: Routes = (app, { registry: { requests, store } }, do
     '/v1/servers/:server/requests',
     {
       config: { access: REPORTERS, rateLimit: { max: FILINGS_PER_MINUTE, timeWindow: 60_000 } },
-      bodyLimit: MAX_FILED_BYTES,
+      bodyLimit: MAX_SNAPSHOT_BYTES,
       schema: {
         summary: 'File a snapshot for review',
         params: z.object({ server }),

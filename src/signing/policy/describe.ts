@@ -96,6 +96,10 @@ export function consequencesOf(current: Policy, next: Policy): string[] {
     notes.push(
       'Standing approvals are kept, unless the registry was restored without --complete. Then each must be signed again.',
     );
+    if (current.log.previous)
+      notes.push(
+        'But approvals that were signed before the current log began end now, and wait for review again.',
+      );
   }
   return notes;
 }

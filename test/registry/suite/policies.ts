@@ -1,5 +1,6 @@
 import { verify } from '../../../src/client/status/verify.js';
-import { newOrigin } from '../../../src/log/checkpoint.js';
+import { newOrigin, parseCheckpoint } from '../../../src/log/checkpoint.js';
+import { consequencesOf } from '../../../src/signing/policy/describe.js';
 import { publicPem } from '../../../src/trust/keys.js';
 import { readPolicy } from '../../../src/trust/policy.js';
 import { readStatus } from '../../../src/trust/status.js';
@@ -7,6 +8,13 @@ import { verifyBundle } from '../../../src/trust/verify-bundle.js';
 import { until } from '../../support/cli.js';
 import { newKey, SECOND } from '../../support/registry.js';
 import { watching } from './watching.js';
+
+/** `previous` replaces what an honest draft would cite. */
+async function startNewLog(r, previous = {}) {
+  const { checkpoint, revocations } = await r.api.handover();
+  const log = { origin: newOrigin('example'), key: await r.api.createLogKey() };
+  return r.publish((policy) => (policy.log = { ...log, previous: { checkpoint, revocations, ...previous } }));
+}
 
 export async function policies(t, start) {
   await t.test('only the next version, signed by the root keys, is published, and once', async (t) => {
@@ -96,5 +104,49 @@ export async function policies(t, start) {
     await r.publish((policy) => (policy.approvers[1].keys = [publicPem(newKey())]));
     t.same((await r.api.approvals()).items, [], 'a key that left the policy counts no longer');
     t.same((await r.status('a')).approved, []);
+  });
+
+  await t.test('a new log must cite a checkpoint that the registry holds', async (t) => {
+    const r = await start(t);
+    const kept = parseCheckpoint(await r.api.checkpoint());
+    const root = Buffer.alloc(32).toString('base64');
+    const [lost, forked] = [
+      { ...kept, size: 2, root },
+      { ...kept, root },
+    ];
+    for (const previous of [{ checkpoint: lost }, { checkpoint: forked }, { checkpoint: lost, kept: forked }])
+      await t.rejects(startNewLog(r, previous), { status: 409, message: /Draft it again/ });
+    await t.resolves(startNewLog(r, { checkpoint: lost, kept }));
+  });
+
+  await t.test('of the previous log, only a revocation that it lacked may be sent again', async (t) => {
+    const r = await start(t);
+    const digest = await r.file('a', 'one');
+    const carried = await r.sign('revocation', 'a', null);
+    const lost = await r.sign('revocation', 'a', digest);
+    const rejection = await r.sign('rejection', 'a', digest);
+    await r.api.submit(carried);
+    await startNewLog(r);
+    await t.rejects(r.api.submit(rejection), { status: 409 });
+    await r.approve('a', digest);
+    await t.rejects(r.api.submit(carried), { status: 409, message: /is carried/ });
+    t.equal((await r.status('a')).approved.length, 1);
+    await r.api.submit(lost);
+    t.same((await r.status('a')).approved, []);
+  });
+
+  await t.test('an approval that a new log ends is announced, and waits for review again', async (t) => {
+    const r = await start(t);
+    const waiting = async () => (await r.api.requests()).items.map(({ server }) => server);
+    await r.approve('older', await r.file('older', 'one'));
+    const first = r.policy();
+    await startNewLog(r);
+    t.same(await waiting(), []);
+    await r.approve('newer', await r.file('newer', 'one'));
+    const second = r.policy();
+    await startNewLog(r);
+    t.same(await waiting(), ['older']);
+    t.notMatch(consequencesOf(first, second).join(), /end now/);
+    t.match(consequencesOf(second, r.policy()).join(), /end now/);
   });
 }
