@@ -6,6 +6,7 @@ import { DEFAULT_PAGE_ITEMS, ROWS_PER_SCAN } from '../limits.js';
 import { decisionOf, loggedAtOf } from '../log/rows.js';
 import type { View } from '../registry.js';
 import { containing, numericCursor, pageOf } from './paging.js';
+import { mayHold } from './sieve.js';
 
 /** Newest first, within the current log. */
 export async function listHistory({ db, head }: View, filter: HistoryQuery): Promise<Page<EntrySummary>> {
@@ -18,13 +19,16 @@ export async function listHistory({ db, head }: View, filter: HistoryQuery): Pro
   // The expression keeps SQLite on the server's index, where it would read every entry of that kind.
   if (kind) query = query.where(server ? sql`kind || ''` : 'kind', '=', kind);
   if (search) query = query.where(containing(search, 'server', 'digest', 'signer', 'search_text'));
-  // No index finds plain text. So it is sought a stretch at a time, and statuses are served in between.
-  const stretch = (search || digest) && !server ? ROWS_PER_SCAN : head.size;
+  // Plain text is sought a stretch at a time, and statuses are served in between.
+  const inStretches = (search || digest) && !server;
   const rows = [];
   let end = Math.min(head.size, cursor ? numericCursor(cursor) : Infinity);
-  for (; end > 0 && rows.length <= limit; end -= stretch) {
+  for (let start; end > 0 && rows.length <= limit; end = start) {
+    start = inStretches ? Math.floor((end - 1) / ROWS_PER_SCAN) * ROWS_PER_SCAN : 0;
+    const isWhole = inStretches && start + ROWS_PER_SCAN <= head.size;
+    if (isWhole && search && !(await mayHold(db, head.log + start, search))) continue;
     const found = await query
-      .where('position', '>=', head.log + Math.max(end - stretch, 0))
+      .where('position', '>=', head.log + start)
       .where('position', '<', head.log + end)
       .orderBy('position', 'desc')
       .limit(limit + 1)

@@ -28,6 +28,11 @@ export function numericCursor(cursor: string): number {
 /** Whether any of the columns contains `search`, in any case. Wildcards in it are plain characters. */
 export function containing(search: string, ...columns: string[]): Expression<SqlBool> {
   const pattern = `%${search.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
-  const tests = columns.map((column) => sql`lower(${sql.ref(column)}) like ${pattern} escape '!'`);
+  const worthReading = columns.filter((column) => column !== 'digest' || mayBeInDigest(search));
+  const tests = worthReading.map((column) => sql`lower(${sql.ref(column)}) like ${pattern} escape '!'`);
   return sql`(${sql.join(tests, sql` or `)})`;
+}
+
+export function mayBeInDigest(search: string): boolean {
+  return /^[0-9a-fsh:]*$/.test(search.toLowerCase());
 }

@@ -1,4 +1,8 @@
 import { everyItem } from '../../../src/client/api/pages.js';
+import { ROWS_PER_SCAN } from '../../../src/registry/limits.js';
+import { mayHold } from '../../../src/registry/listings/sieve.js';
+import { plainDraft } from '../../../src/registry/log/rows.js';
+import { append } from '../../../src/registry/log/tree.js';
 import { publicPem } from '../../../src/trust/keys.js';
 import { DAY, FIRST, newKey, SECOND } from '../../support/registry.js';
 
@@ -96,5 +100,39 @@ export async function listings(t, start) {
       'Git_hub',
       'renewed',
     ]);
+  });
+
+  await t.test('a search skips the stretches that lack its text, and misses nothing', async (t) => {
+    const r = await start(t);
+    const { store, heads } = r.registry;
+    const digest = await r.file('Needle-server', 'one');
+    await r.approve('Needle-server', digest, { reason: 'Überprüft 🔍 ΟΔΟΣ' });
+    const marked = [ROWS_PER_SCAN - 1, ROWS_PER_SCAN, 2 * ROWS_PER_SCAN + 1];
+    const growTo = (end) =>
+      store.write(async (db) => {
+        for (let { size } = await heads.within(db); size < end; size++) {
+          const envelope = { payloadType: '', payload: btoa(String(size)), signatures: [] };
+          const text = marked.includes(size) ? 'a needle' : `straw ${size}`;
+          await append(db, { log: 0, size }, plainDraft('usage', { envelope }, text, new Date()));
+        }
+      });
+    const found = async (search) =>
+      (await everyItem((cursor) => r.api.history({ search, cursor, limit: 1 }))).map(({ index }) => index);
+    await growTo(ROWS_PER_SCAN - 1);
+    t.same(await found('a needle'), []);
+    await growTo(2 * ROWS_PER_SCAN + 2);
+    t.same(await found('NEEDLE'), [...marked.toReversed(), 1]);
+    for (const search of [
+      'ÜBERPRÜFT',
+      't 🔍 ',
+      'ΟΔΟΣ',
+      'ü',
+      'First-Approver',
+      digest,
+      digest.slice(20, 40).toUpperCase(),
+    ])
+      t.same(await found(search), [1], search);
+    t.same(await found('nowhere'), []);
+    t.equal(await mayHold(store.db, 0, 'nowhere'), false);
   });
 }
