@@ -37,7 +37,7 @@ services:
     environment:
       TOOLVOUCH_DATA: /data
       # The published port arrives from the network's gateway.
-      TOOLVOUCH_BEHIND_PROXY: 10.74.65.1
+      TOOLVOUCH_BEHIND_PROXY: ${TOOLVOUCH_BEHIND_PROXY:-10.74.65.1}
       TOOLVOUCH_URL: ${TOOLVOUCH_URL:-}
     ports: ['127.0.0.1:7465:7465']
     volumes: ['registry:/data']
