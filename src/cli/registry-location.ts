@@ -36,6 +36,9 @@ export function locationOf(options: LocationOptions, environment = process.env):
   }
   if (database !== undefined) return { database };
   if (data === '') throw new UsageError('--data is empty. Name a folder.');
+  // Its password would be printed in errors, and become the name of a folder.
+  if (data?.includes('://'))
+    throw new UsageError('A data folder is not a URL. Give the URL with --database.');
   if (data !== undefined) return { data: resolve(data) };
   const home = new Home(environment);
   return home.findRegistryLocation() ?? { data: home.registryFolder };

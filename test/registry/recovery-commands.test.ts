@@ -99,6 +99,7 @@ await t.test('wrong usage changes nothing, and a move keeps the log', async (t) 
     [['restore', 'missing', '--data', 'new'], /Cannot read missing/],
     [['backup', 'file'], /at least 12/, { TOOLVOUCH_PASSPHRASE: 'short' }],
     [['backup', 'file', '--data', 'nothing'], /no registry/],
+    [['restore', 'file', '--data', 'postgres://user:secret@127.0.0.1/name'], /folder is not a URL/],
     [['move', '--to', 'postgress://user:secret@host/name'], /must begin with postgres/],
   ]) {
     await expect(t, org.run(args, { env }), 2, message);
