@@ -42,6 +42,8 @@ export class Watcher extends EventEmitter<Events> {
       .selectFrom(['state', 'schema_version'])
       .selectAll()
       .select(newest.as('newest'))
+      // PostgreSQL would expect millions of rows, and compile the query to machine code each time.
+      .limit(1)
       .compile();
   }
 

@@ -123,6 +123,7 @@ export async function recovery(t, start) {
         READ_ONLY,
       );
       await t.rejects(api.publishPolicy((await r.api.policies(1))[0]), READ_ONLY);
+      await t.rejects(api.call('GET', '/v1/export', { query: { format: 'evidence' } }), READ_ONLY);
       t.match((await api.history({ server: 'a' })).items, { length: 1 }, 'it can be read');
 
       const known = { trust: r.trust, policy: undefined, checkpoints: [parseCheckpoint(checkpoint)] };
