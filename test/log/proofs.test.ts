@@ -104,3 +104,15 @@ t.test('hashes of other lengths, and sizes out of order, prove nothing', async (
   t.notOk(checkConsistency({ size: 0, root: new CompactRange().root() }, trees[1], []));
   t.same(new CompactRange().root(), createHash('sha256').digest());
 });
+
+t.test('a consistency proof leaves out the earlier root, as in the example of RFC 6962', async (t) => {
+  const spansFrom = (size) => prove.consistencySpans(size, 7).map((span) => span.join('-'));
+  t.same(spansFrom(3), ['2-3', '3-4', '0-2', '4-7']);
+  t.same(spansFrom(4), ['4-7']);
+  t.same(spansFrom(6), ['4-6', '6-7', '0-4']);
+});
+
+t.test('a leaf that is no hash is not in a tree, even as its root', async (t) => {
+  const holds = (leaf) => checkInclusion(leaf, 0, { size: 1, root: leaf }, []);
+  t.same([holds(leafHash(leaves[0])), holds(leaves[0])], [true, false]);
+});
