@@ -25,15 +25,17 @@ export function notify(text: string): void {
 }
 
 /** Hidden characters are written as JSON escapes, which read back as the same value. */
-export function printJson(value: unknown): void {
+export function jsonText(value: unknown): string {
   const escape = (character: string): string =>
     character
       .split('')
       .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
       .join('');
-  printStyled(
-    JSON.stringify(value, null, 2).replace(HIDDEN_CHARACTER, escape).replace(RUNNER_COMMAND, escape),
-  );
+  return JSON.stringify(value, null, 2).replace(HIDDEN_CHARACTER, escape).replace(RUNNER_COMMAND, escape);
+}
+
+export function printJson(value: unknown): void {
+  printStyled(jsonText(value));
 }
 
 export function printTable(heading: string[], rows: string[][]): void {
