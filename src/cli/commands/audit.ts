@@ -11,7 +11,7 @@ import { UsageError } from '../../trust/errors.js';
 import { MAX_TRUST_FILE_BYTES } from '../../trust/limits.js';
 import { Refusal } from '../../trust/refusal.js';
 import { parseTrust, rootFingerprint, type Trust } from '../../trust/trust-file.js';
-import { print, printJson, printTable } from '../output.js';
+import { jsonText, print, printJson, printStyled, printTable } from '../output.js';
 
 /** Of each list. `--json` gives them whole. */
 const ROWS_SHOWN = 200;
@@ -37,15 +37,8 @@ export default function audit(command: Command): void {
         await refuseProvedFork(file, trust);
         since = options.since === undefined ? undefined : await readSince(options.since);
         const audited = await auditEvidence(file, trust, since);
-        if (!options.json) {
-          printAudited(audited, trust);
-          return;
-        }
-        printJson({
-          sound: true,
-          verdict: audited.anchor ? 'anchored' : 'unanchored',
-          ...withIsoTimes(audited),
-        });
+        if (options.json) printAsJson(audited);
+        else printAudited(audited, trust);
       } catch (error) {
         if (options.json && error instanceof Refusal)
           printJson({ sound: false, code: error.code, message: error.message });
@@ -123,12 +116,28 @@ function printList<Row>(title: string, heading: string[], rows: Row[], cells: (r
   if (rows.length > ROWS_SHOWN) print(`and ${rows.length - ROWS_SHOWN} more, which --json lists`);
 }
 
-/** In place, since a long log's result is too large to copy. */
-function withIsoTimes(audited: Audited): object {
-  for (const timed of [audited.scope, ...audited.approved, ...audited.observed, ...audited.usage.gaps]) {
-    for (const [key, value] of Object.entries(timed)) {
-      if (TIMES.includes(key) && typeof value === 'number') Object.assign(timed, { [key]: isoTime(value) });
-    }
+/** A long log's approvals are written one at a time, since all of them make too long a text. */
+function printAsJson({ approved, scope, observed, usage, ...rest }: Audited): void {
+  const summary = jsonText({
+    ...{ sound: true, verdict: rest.anchor ? 'anchored' : 'unanchored', ...rest },
+    scope: withIsoTimes(scope),
+    observed: observed.map(withIsoTimes),
+    usage: { ...usage, gaps: usage.gaps.map(withIsoTimes) },
+  });
+  printStyled(`${summary.slice(0, -'\n}'.length)},\n  "approved": [`);
+  for (const [at, standing] of approved.entries()) {
+    printStyled(
+      jsonText(withIsoTimes(standing)).replace(/^/gm, '    ') + (at < approved.length - 1 ? ',' : ''),
+    );
   }
-  return audited;
+  printStyled('  ]\n}');
+}
+
+function withIsoTimes(timed: object): object {
+  return Object.fromEntries(
+    Object.entries(timed).map(([key, value]: [string, unknown]) => [
+      key,
+      TIMES.includes(key) && typeof value === 'number' ? isoTime(value) : value,
+    ]),
+  );
 }
