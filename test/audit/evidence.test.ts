@@ -8,6 +8,9 @@ import { publicPem } from '../../src/trust/keys.js';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newOrigin, parseCheckpoint } from '../../src/log/checkpoint.js';
+import { recordPolicy } from '../../src/registry/log/policies.js';
+import { setHold } from '../../src/registry/store/hold.js';
+import { readPolicy } from '../../src/trust/policy.js';
 import { decisionDraft } from '../../src/registry/log/rows.js';
 import { append } from '../../src/registry/log/tree.js';
 import { openSubmission } from '../../src/trust/admission.js';
@@ -298,16 +301,20 @@ await t.test('entries that a backup lost pass only when the root keys say so', a
   const restored = [await restoredCopy(t, r), await restoredCopy(t, r)];
   await r.approve('mail', await r.file('mail', 'Sends.'));
   const lost = await r.api.checkpoint();
-  const after = async (registry, more) => {
+  const policyWith = (more) => {
     const previous = { checkpoint: parseCheckpoint(lost), revocations: [], ...more };
-    await registry.api.publishPolicy(
-      r.signPolicy((policy) => Object.assign(policy.log, { origin: newOrigin('example'), previous })),
-    );
-    return exported(registry);
+    return r.signPolicy((policy) => Object.assign(policy.log, { origin: newOrigin('example'), previous }));
   };
+  // An honest registry refuses this one, so it goes straight into the database.
+  const envelope = policyWith({});
+  await restored[0].registry.store.write(async (db) => {
+    await setHold(db, null);
+    await recordPolicy(db, { log: 2, size: 0 }, { policy: readPolicy(envelope), envelope }, new Date());
+  });
   const audit = auditor(t, r);
-  await t.rejects(audit(await after(restored[0], {})), badEntry(2));
-  const stated = await after(restored[1], { kept });
+  await t.rejects(audit(await exported(restored[0])), badEntry(2));
+  await restored[1].api.publishPolicy(policyWith({ kept }));
+  const stated = await exported(restored[1]);
   t.match((await audit(stated)).notes, [/history of 3 entries which the registry lost. It kept 2/]);
   await t.rejects(audit(stated, { since: lost }), { code: 'forked' });
 });
