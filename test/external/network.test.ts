@@ -60,7 +60,8 @@ const org = await organisation(t);
 function capture(url, { login = 'user:hidden', trusted = certificate } = {}) {
   const proxy = proxyUrl.replace('//', `//${login}@`);
   const env = { https_proxy: proxy, http_proxy: proxy, no_proxy: 'none.test', NODE_EXTRA_CA_CERTS: trusted };
-  return org.run(['capture', 'far', '--json', '--url', url], { env });
+  // With CI set and no browser, a sign-in would be refused before its URLs are checked.
+  return org.run(['capture', 'far', '--json', '--url', url], { env: { ...env, BROWSER: 'false' } });
 }
 
 t.setTimeout(300_000);

@@ -194,3 +194,16 @@ t.test(
     t.equal((await client.call()).refused, 'revoked');
   },
 );
+
+t.test('observe mode lets no drift through while a revoked snapshot is unknown', async (t) => {
+  const client = await approved(t);
+  const { approvals } = client;
+  const standing = {
+    ...approvals.observe().current(),
+    ended: [{ digest: `sha256:${'0'.repeat(64)}`, code: 'revoked' }],
+  };
+  approvals.current = () => standing;
+  t.ok((await client.call()).result);
+  client.server.tools.push(tool('new'));
+  t.equal((await client.call()).refused, 'changed');
+});

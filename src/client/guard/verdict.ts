@@ -99,7 +99,9 @@ export class Judge {
       closest ??= verdict;
     }
     const ended = this.endedCode(standing, view);
-    const observing = standing.observing && ended !== 'revoked';
+    // Without a revoked snapshot the guard cannot tell whether this is that release.
+    const mayBeRevoked = standing.ended.some(({ code, snapshot }) => code === 'revoked' && !snapshot);
+    const observing = standing.observing && ended !== 'revoked' && !mayBeRevoked;
     if (!closest) return refusedOutright(ended ?? (newest ? 'changed' : 'unapproved'), observing);
     return {
       ...closest,
