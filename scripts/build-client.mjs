@@ -15,6 +15,7 @@ const { inputs } = await bundle({
     client: 'src/client/index.ts',
     testing: 'src/client/testing.ts',
   },
+  quick: ['proxy'],
   outdir: join(PACKAGE, 'dist'),
   external: [],
 });

@@ -11,6 +11,7 @@ await bundle({
     client: 'src/client/index.ts',
     testing: 'src/client/testing.ts',
   },
+  quick: ['proxy', 'list'],
   outdir: 'dist',
   external: Object.keys(manifest.dependencies).filter((name) => !LOADED_AT_START.test(name)),
 });

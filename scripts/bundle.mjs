@@ -6,8 +6,8 @@ import { join } from 'node:path';
 
 export const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** The entry point `toolvouch` is the command. It goes behind the launcher, beside a one-file copy of `proxy`. */
-export async function bundle({ entryPoints: { toolvouch: cli, ...libraries }, outdir, external }) {
+/** The entry point `toolvouch` is the command. It goes behind the launcher, beside a one-file copy of each `quick` command. */
+export async function bundle({ entryPoints: { toolvouch: cli, ...libraries }, quick, outdir, external }) {
   const built = existsSync(outdir) ? readdirSync(outdir) : [];
   for (const name of built.filter((file) => file === 'chunks' || file.endsWith('.cache'))) {
     rmSync(join(outdir, name), { recursive: true });
@@ -33,22 +33,25 @@ export async function bundle({ entryPoints: { toolvouch: cli, ...libraries }, ou
       js: "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url);",
     },
   });
-  const proxy = join(outdir, 'proxy.cjs');
-  await build({
-    ...common,
-    entryPoints: ['src/cli/proxy-main.ts'],
-    outfile: proxy,
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
-    banner: { js: "'use strict';" },
-  });
-  const hash = createHash('sha256').update(readFileSync(proxy)).digest('hex').slice(0, 16);
+  const hashes = {};
+  for (const name of quick) {
+    const outfile = join(outdir, `${name}.cjs`);
+    await build({
+      ...common,
+      entryPoints: [`src/cli/quick/${name}.ts`],
+      outfile,
+      format: 'cjs',
+      supported: { 'dynamic-import': false },
+      banner: { js: "'use strict';" },
+    });
+    hashes[name] = createHash('sha256').update(readFileSync(outfile)).digest('hex').slice(0, 16);
+  }
   await build({
     ...common,
     entryPoints: { toolvouch: 'src/cli/launcher.ts' },
     outdir,
     format: 'esm',
-    define: { PROXY_HASH: JSON.stringify(hash) },
+    define: { QUICK_COMMANDS: JSON.stringify(hashes) },
   });
   writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(Object.keys(metafile.inputs)));
   return metafile;

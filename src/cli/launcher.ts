@@ -1,22 +1,23 @@
 #!/usr/bin/env node
-// An editor starts a proxy for each server in each window, so that one command is a single, precompiled file.
+// An editor starts a proxy for each server in each window. Commands that must start quickly are single, precompiled files.
 import { createRequire } from 'node:module';
 
-/** The file's hash, set by the build. V8 itself compares only a source's length with its cache. */
-declare const PROXY_HASH: string;
+/** Each such file's hash by its command, set by the build. V8 itself compares only a source's length with its cache. */
+declare const QUICK_COMMANDS: Record<string, string>;
 
 // Importing a built-in module would load all of its lazy parts.
 const require = createRequire(import.meta.url);
 
-if (process.argv[2] === 'proxy') runProxy();
+const [command, hash] = Object.entries(QUICK_COMMANDS).find(([name]) => name === process.argv[2]) ?? [];
+if (command && hash) runQuickly(require.resolve(`./${command}.cjs`), hash);
 else await import(new URL('cli.js', import.meta.url).href);
 
-function runProxy(): void {
+function runQuickly(filename: string, version: string): void {
   const fs = require('node:fs') as typeof import('node:fs');
   const { Script } = require('node:vm') as typeof import('node:vm');
-  const filename = require.resolve('./proxy.cjs');
+
   // It lies beside the code, so that only someone who could change the code can change it.
-  const cache = `${filename}.${PROXY_HASH}-${process.version}-${process.arch}.cache`;
+  const cache = `${filename}.${version}-${process.version}-${process.arch}.cache`;
   const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
   const script = new Script(`(function (require) {${fs.readFileSync(filename, 'utf8')}\n})`, {
     filename,

@@ -1,5 +1,5 @@
-import * as proxy from './commands/proxy.js';
-import { run } from './program.js';
+import * as proxy from '../commands/proxy.js';
+import { run } from '../program.js';
 
 void run(
   [{ name: 'proxy', group: 'Enforce', summary: 'Run a server behind the guard' }],
