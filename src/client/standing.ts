@@ -17,7 +17,7 @@ export interface Approved {
 export interface Ended {
   readonly digest: Digest;
   readonly code: 'revoked' | 'expired';
-  /** Present for the newest few. */
+  /** Present for the newest few, and in observe mode for more of those revoked. */
   readonly snapshot?: Snapshot;
 }
 

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../snapshot/json.js';
 import { ConnectionError, type Connection, type ConnectionEvents, type SendOptions } from './connection.js';
+import { ERROR } from './protocol.js';
 
 /** The server answered with an error. Its own words stay in `error`, apart from the message. */
 export class ServerError extends Error {
@@ -7,7 +8,7 @@ export class ServerError extends Error {
   readonly code: number;
 
   constructor(readonly error: JsonObject) {
-    const code = Number.isSafeInteger(error.code) ? (error.code as number) : -32603;
+    const code = Number.isSafeInteger(error.code) ? (error.code as number) : ERROR.internal;
     super(`The server answered with error ${code}.`);
     this.code = code;
   }

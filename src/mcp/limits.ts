@@ -10,6 +10,10 @@ export const REFRESH_DEADLINE_MS = 10_000;
 export const PROBE_DEADLINE_MS = 2000;
 /** A server that works on a call may answer nothing else meanwhile. This is how long a deadline waits for it. */
 export const BUSY_DEADLINE_MS = 600_000;
+/** How often capture lists again while a server announces changes. */
+export const MAX_RELISTINGS = 3;
+/** The arguments of one prompt to which capture gives a marker. */
+export const MAX_ARGUMENTS = 64;
 /** With more optional arguments than this, capture tries none, each alone and all, and not every subset. */
 export const MAX_OPTIONAL_ARGUMENTS = 5;
 /** A longer resource list is live data, and none of it is pinned. */

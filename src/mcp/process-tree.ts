@@ -1,8 +1,10 @@
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const GRACE_MS = 1000;
+const POLL_MS = 20;
 export const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
 /**
@@ -40,8 +42,8 @@ async function endGroup(child: ChildProcess, pid: number): Promise<void> {
   child.stdin?.end();
   await exited(child);
   if (signal(targets, 'SIGTERM')) {
-    for (let waited = 0; waited < GRACE_MS && signal(targets, 0); waited += 20) {
-      await new Promise((resolve) => setTimeout(resolve, 20));
+    for (let waited = 0; waited < GRACE_MS && signal(targets, 0); waited += POLL_MS) {
+      await sleep(POLL_MS);
     }
     signal(targets, 'SIGKILL');
   }

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../snapshot/json.js';
+import { ExactNumber } from './json-text.js';
 
 /** Revisions that open with `initialize`, newest first. */
 export const INITIALIZE_REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'] as const;
@@ -12,6 +13,11 @@ export const META = {
   serverInfo: 'io.modelcontextprotocol/serverInfo',
   subscriptionId: 'io.modelcontextprotocol/subscriptionId',
 } as const;
+
+export const ENVELOPE_KEYS = [META.protocolVersion, META.clientInfo, META.clientCapabilities];
+
+/** The fields by which a result of the second era forbids caching. */
+export const UNCACHED = { ttlMs: 0, cacheScope: 'private' } as const;
 
 export const ERROR = {
   parse: -32700,
@@ -27,6 +33,10 @@ export const ERROR = {
 
 export type RequestId = string | number;
 
+export function isRequestId(id: unknown): id is RequestId {
+  return typeof id === 'string' || typeof id === 'number' || id instanceof ExactNumber;
+}
+
 export function isRevision(value: unknown): value is string {
   return typeof value === 'string' && /^\d{4}-\d\d-\d\d$/.test(value);
 }
@@ -41,6 +51,5 @@ export function objectAt(parent: Json | undefined, key: string): JsonObject {
 export function envelopeOf(params: JsonObject | undefined): JsonObject | undefined {
   const meta = params?._meta;
   if (!isObject(meta) || meta[META.protocolVersion] === undefined) return undefined;
-  const keys = [META.protocolVersion, META.clientInfo, META.clientCapabilities];
-  return Object.fromEntries(keys.filter((key) => key in meta).map((key) => [key, meta[key]]));
+  return Object.fromEntries(ENVELOPE_KEYS.filter((key) => key in meta).map((key) => [key, meta[key]]));
 }

@@ -12,15 +12,19 @@ const BOUNDS = {
 
 export type MachineSlot = keyof typeof BOUNDS;
 
+export function isMachineSlot(name: string): name is MachineSlot {
+  return Object.hasOwn(BOUNDS, name);
+}
+
 /** Each value is read when it is first needed. One that is out of bounds fills nothing. */
 export function machineValues(read: Record<MachineSlot, () => string>): SlotValues {
   const known = new Map<string, string | undefined>();
   return {
     get(name) {
-      if (!Object.hasOwn(BOUNDS, name)) return undefined;
+      if (!isMachineSlot(name)) return undefined;
       if (!known.has(name)) {
-        const value = read[name as MachineSlot]();
-        known.set(name, BOUNDS[name as MachineSlot].test(value) ? value : undefined);
+        const value = read[name]();
+        known.set(name, BOUNDS[name].test(value) ? value : undefined);
       }
       return known.get(name);
     },

@@ -26,6 +26,8 @@ export const MAX_APPROVERS = 1000;
 export const MAX_KEYS_PER_APPROVER = 16;
 export const MAX_RULES = 10_000;
 export const MAX_PROOF_HASHES = 64;
+/** In one bundle, those of other logs included. */
+export const MAX_LOG_ENTRIES = 32;
 export const MAX_STATUS_APPROVALS = 2000;
 /** How many ended approvals a status keeps, so that a refusal can say why. */
 export const ENDED_APPROVALS_SERVED = 8;

@@ -9,7 +9,7 @@ import type { Policy } from './policy.js';
 import { ends, withCarried, type RevocationRef } from './revocation.js';
 import { observedUntil, ruleFor } from './rules.js';
 
-export { citations, ends, type RevocationRef } from './revocation.js';
+export { citations, type RevocationRef } from './revocation.js';
 
 export interface SignedApproval {
   approver: string;

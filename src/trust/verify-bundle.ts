@@ -9,7 +9,7 @@ import { BUNDLE_TYPE, unloggedBundle, type BundleJson } from './bundle.js';
 import { parseDecision, type Decision } from './decision.js';
 import { leafOf, type Entry } from './entry.js';
 import { envelopeShape, isSignedOnlyBy, PAYLOAD_TYPE, payloadId, payloadOf } from './envelope.js';
-import { CLOCK_SKEW_MS, MAX_PEM_LENGTH } from './limits.js';
+import { CLOCK_SKEW_MS, MAX_LOG_ENTRIES, MAX_PEM_LENGTH } from './limits.js';
 import type { Policy } from './policy.js';
 import { Refusal } from './refusal.js';
 import { conform, list, malformed, text } from './shapes.js';
@@ -34,7 +34,6 @@ export interface Logged extends Signed {
   bundle: BundleJson;
 }
 
-const MAX_LOG_ENTRIES = 32;
 const fail = malformed('bundle');
 
 // Unknown fields are dropped: another signer's key ids and timestamps play no part.

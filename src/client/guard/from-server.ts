@@ -6,7 +6,7 @@ import { ErrorReply, errorResponse } from './errors.js';
 import { MAX_OPEN_SERVER_REQUESTS } from './limits.js';
 import { mayAsk } from './relay.js';
 import type { Context } from './requests/context.js';
-import { stops, type Verdict } from './verdict.js';
+import { allowsMethod, stops, type Verdict } from './verdict.js';
 
 const LIST_CHANGED = /^notifications\/(?:tools|prompts|resources|skills|events)\/list_changed$/;
 const RUNTIME_NOTIFICATION =
@@ -37,7 +37,7 @@ export class FromServer implements Omit<Peer, 'closed'> {
     } else if (LIST_CHANGED.test(method)) {
       this.onListChanged();
       if (!stops(verdict) && (subscription ?? announcer.isListening)) announcer.notify(method, subscription);
-    } else if (!stops(verdict) && (RUNTIME_NOTIFICATION.test(method) || allows(verdict, method))) {
+    } else if (!stops(verdict) && (RUNTIME_NOTIFICATION.test(method) || mayNotify(verdict, method))) {
       const passed = relay.scrub(params ?? {}, verdict);
       const progressOf =
         method === 'notifications/progress' ? this.calls.byProgressToken(params?.progressToken) : undefined;
@@ -105,6 +105,6 @@ export class FromServer implements Omit<Peer, 'closed'> {
   }
 }
 
-function allows({ terms, observing }: Verdict, method: string): boolean {
-  return method !== 'sampling/createMessage' && (observing || terms.allow.includes(`method:${method}`));
+function mayNotify(verdict: Verdict, method: string): boolean {
+  return method !== 'sampling/createMessage' && (verdict.observing || allowsMethod(verdict, method));
 }

@@ -1,8 +1,7 @@
 import { ConnectionError } from '../../mcp/connection.js';
 import { ServerError, type Peer } from '../../mcp/exchange.js';
-import { ExactNumber } from '../../mcp/json-text.js';
-import { ERROR, META, type RequestId } from '../../mcp/protocol.js';
-import { isObject, type Json, type JsonObject } from '../../snapshot/json.js';
+import { ERROR, isRequestId, META, type RequestId } from '../../mcp/protocol.js';
+import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { Refusal, type RefusalCode } from '../../trust/refusal.js';
 import { Announcer } from './announcer.js';
 import { Calls, type Call } from './calls.js';
@@ -13,12 +12,13 @@ import { Gate } from './gate.js';
 import type { GuardHost } from './host.js';
 import { Inspector } from './inspector.js';
 import { MAX_IDLE_CHANGE_DELAY_MS } from './limits.js';
+import { lookAlikeKeys } from './look-alike-keys.js';
 import { Refresher } from './refresher.js';
-import { lookAlikeKeys, Relay } from './relay.js';
+import { Relay } from './relay.js';
 import type { Context } from './requests/context.js';
 import { handlerOf, isKnownRequest } from './requests/routes.js';
 import { Upstream } from './upstream.js';
-import { Judge, stops } from './verdict.js';
+import { allowsMethod, Judge, stops } from './verdict.js';
 
 const PLAIN_NOTIFICATIONS = [
   'notifications/progress',
@@ -182,8 +182,7 @@ export class Guard {
     } else if (upstream.isReady) {
       // A request without an id is still a request, and some servers would act on it.
       const verdict = inspector.verdict();
-      const isAllowed =
-        !isKnownRequest(method) && (verdict.observing || verdict.terms.allow.includes(`method:${method}`));
+      const isAllowed = !isKnownRequest(method) && (verdict.observing || allowsMethod(verdict, method));
       const isPlain = PLAIN_NOTIFICATIONS.includes(method) && verdict.approval !== undefined;
       if (isPlain || (isAllowed && !stops(verdict))) upstream.exchange.tell({ method, params }, { native });
     }
@@ -212,8 +211,4 @@ export class Guard {
       () => undefined,
     );
   }
-}
-
-function isRequestId(id: Json | undefined): id is RequestId {
-  return typeof id === 'string' || typeof id === 'number' || (id as unknown) instanceof ExactNumber;
 }

@@ -1,5 +1,5 @@
 import { ServerError } from '../../mcp/exchange.js';
-import { META, objectAt } from '../../mcp/protocol.js';
+import { ENVELOPE_KEYS, META, objectAt, UNCACHED } from '../../mcp/protocol.js';
 import { Repeat } from '../../mcp/repeat.js';
 import { isObject, without, type Json, type JsonObject } from '../../snapshot/json.js';
 import { liveItem, valueOf, type LiveItem } from '../../snapshot/live.js';
@@ -7,8 +7,9 @@ import type { Call, Calls } from './calls.js';
 import { ErrorReply } from './errors.js';
 import type { Gate } from './gate.js';
 import type { Inspector } from './inspector.js';
+import { withoutLookAlikes } from './look-alike-keys.js';
 import type { Upstream } from './upstream.js';
-import { stops, withholds, type Verdict } from './verdict.js';
+import { allowsMethod, stops, withholds, type Verdict } from './verdict.js';
 
 const CANCELLED = new Error('The request was cancelled.');
 const PLAIN_INPUTS = ['elicitation/create', 'roots/list'];
@@ -16,10 +17,13 @@ const PLAIN_INPUTS = ['elicitation/create', 'roots/list'];
 const CARRIERS = ['_meta', 'inputRequests', 'method'];
 
 /** Whether the terms let the server ask the client for this. */
-export function mayAsk({ terms, observing }: Verdict, method: Json | undefined): boolean {
+export function mayAsk(verdict: Verdict, method: Json | undefined): boolean {
   if (typeof method !== 'string') return false;
-  const term = method === 'sampling/createMessage' ? 'sampling' : `method:${method}`;
-  return PLAIN_INPUTS.includes(method) || terms.allow.includes(term) || observing;
+  const isAllowed =
+    method === 'sampling/createMessage'
+      ? verdict.terms.allow.includes('sampling')
+      : allowsMethod(verdict, method);
+  return PLAIN_INPUTS.includes(method) || isAllowed || verdict.observing;
 }
 
 /** Sends the client's requests on, and takes the metadata out of the run-time content that comes back. */
@@ -74,16 +78,16 @@ export class Relay {
     if (!passed) throw this.gate.refusal('unapproved', 'sampling');
     if (!call.envelope) return passed;
     const isCached = 'cacheScope' in passed || call.method === 'resources/read';
-    return { resultType: 'complete', ...passed, ...(isCached && { ttlMs: 0, cacheScope: 'private' }) };
+    return { resultType: 'complete', ...passed, ...(isCached && UNCACHED) };
   }
 
   /** A result, or a notification's parameters. Undefined when it asks the client for an input that is not allowed. */
   scrub(content: JsonObject, verdict: Verdict): JsonObject | undefined {
-    let scrubbed = withoutLookAlikes(content);
+    let scrubbed = withoutLookAlikes(content, CARRIERS);
     if ((scrubbed.inputRequests ?? null) !== null) {
       if (!isObject(scrubbed.inputRequests)) return undefined;
       const inputs = Object.entries(scrubbed.inputRequests).map(
-        ([key, input]) => [key, isObject(input) ? withoutLookAlikes(input) : {}] as const,
+        ([key, input]) => [key, isObject(input) ? withoutLookAlikes(input, CARRIERS) : {}] as const,
       );
       if (!inputs.every(([, input]) => mayAsk(verdict, input.method))) return undefined;
       scrubbed = { ...scrubbed, inputRequests: Object.fromEntries(inputs) };
@@ -113,22 +117,9 @@ export class Relay {
   }
 }
 
-/** Go reads `Name` as `name`, and folds `ſ` and the Kelvin sign too. */
-export function lookAlikeKeys(object: JsonObject, keys: readonly string[]): string[] {
-  const fold = (key: string): string => key.toLowerCase().toUpperCase();
-  return Object.keys(object).filter((key) =>
-    keys.some((real) => real.length === key.length && real !== key && fold(real) === fold(key)),
-  );
-}
-
-function withoutLookAlikes(object: JsonObject, keys: readonly string[] = CARRIERS): JsonObject {
-  const lookAlikes = lookAlikeKeys(object, keys);
-  return lookAlikes.length === 0 ? object : without(object, ...lookAlikes);
-}
-
 function withoutEnvelope(params: JsonObject): JsonObject {
   return {
     ...params,
-    _meta: without(objectAt(params, '_meta'), META.protocolVersion, META.clientInfo, META.clientCapabilities),
+    _meta: without(objectAt(params, '_meta'), ...ENVELOPE_KEYS),
   };
 }

@@ -70,6 +70,10 @@ export function withholds(verdict: Verdict, item: LiveItem): boolean {
   return verdict.observing ? item.deliverable === 'null' : itemCode(verdict, item.id) !== undefined;
 }
 
+export function allowsMethod({ terms }: Verdict, method: string): boolean {
+  return terms.allow.includes(`method:${method}`);
+}
+
 export function signedProbes(verdict: Verdict, prompts: readonly LiveItem[]): Probe[] {
   return prompts.flatMap(({ id, name }) => {
     const probe = itemCode(verdict, id) ? undefined : verdict.coverage?.probeOf(id);

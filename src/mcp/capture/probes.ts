@@ -1,9 +1,7 @@
 import { canonical, isObject, type JsonObject } from '../../snapshot/json.js';
 import { valueOf, type LiveItem, type PromptArguments } from '../../snapshot/live.js';
-import { MAX_OPTIONAL_ARGUMENTS } from '../limits.js';
+import { MAX_ARGUMENTS, MAX_OPTIONAL_ARGUMENTS } from '../limits.js';
 import { isName } from '../lists.js';
-
-const MAX_ARGUMENTS = 64;
 
 /** Fixed, so that the digest is; and plain, so that quoting and escaping leave it as it is. */
 function marker(index: number): string {

@@ -8,12 +8,13 @@ import { DeadlineError, type Inquire } from '../inquiry.js';
 import { MAX_PINNED_RESOURCES, PROBE_DEADLINE_MS, REFRESH_DEADLINE_MS } from '../limits.js';
 import { isName, LIST_KINDS, Lister, NO_ITEMS, offers } from '../lists.js';
 import { objectAt } from '../protocol.js';
+import type { Failures } from './assemble.js';
 
 /** Reads a server's metadata over one open connection. What it cannot read, it notes in `failures` and leaves alone. */
 export class Survey {
   constructor(
     private readonly inquire: Inquire,
-    private readonly failures: Map<string, Uncaptured['cause']>,
+    private readonly failures: Failures,
   ) {}
 
   async lists(capabilities: JsonObject | undefined): Promise<LiveItem[]> {

@@ -3,6 +3,7 @@ import type { LiveItem, PromptArguments } from '../../snapshot/live.js';
 import { readDiscovery, readHandshake, WITHOUT_HANDSHAKE, type Handshake } from '../answers.js';
 import { Exchange, ServerError } from '../exchange.js';
 import { inquirer, type Inquire } from '../inquiry.js';
+import { MAX_RELISTINGS } from '../limits.js';
 import { ENVELOPE_REVISION, ERROR, META } from '../protocol.js';
 import type { Connect } from '../target.js';
 import type { Failures } from './assemble.js';
@@ -11,7 +12,6 @@ import { CLIENT_INFO, type Profile } from './profiles.js';
 import { Survey } from './survey.js';
 
 const SETTLE_MS = 100;
-const MAX_RELISTINGS = 3;
 
 /** Sample arguments by prompt name. */
 export type Samples = ReadonlyMap<string, readonly PromptArguments[]>;

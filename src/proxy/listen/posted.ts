@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { ConnectionError } from '../../mcp/connection.js';
 import { mediaTypeOf, readBody } from '../../mcp/http/body.js';
-import { ExactNumber, parseJson } from '../../mcp/json-text.js';
+import { parseJson } from '../../mcp/json-text.js';
 import { MAX_MESSAGE_BYTES } from '../../mcp/limits.js';
+import { isRequestId } from '../../mcp/protocol.js';
 import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { MAX_PENDING_REQUESTS } from './limits.js';
 import { ERROR_CODES, Rejection } from './rejection.js';
@@ -45,8 +46,7 @@ function parse(body: Buffer): unknown {
 
 function isMessage(value: unknown): value is JsonObject {
   if (!isObject(value) || value.jsonrpc !== '2.0') return false;
-  const id: unknown = value.id;
-  const hasId = typeof id === 'string' || typeof id === 'number' || id instanceof ExactNumber;
+  const hasId = isRequestId(value.id);
   if (value.method === undefined) return 'error' in value || (hasId && 'result' in value);
-  return typeof value.method === 'string' && (hasId || id === undefined);
+  return typeof value.method === 'string' && (hasId || value.id === undefined);
 }

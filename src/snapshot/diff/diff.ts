@@ -1,5 +1,6 @@
 import { itemId } from '../item.js';
 import type { Json } from '../json.js';
+import { isMachineSlot } from '../machine.js';
 import { slotNames } from '../slots.js';
 import type { Snapshot } from '../snapshot.js';
 import { groupChanges } from './groups.js';
@@ -9,10 +10,6 @@ import { unpinnedLaunch } from './labels/launch.js';
 import type { Change, Finding, SnapshotDiff } from './model.js';
 import { LAUNCH_ID, launchLine } from './names.js';
 import { pairItems, pairLaunches, type Baseline } from './pairs.js';
-
-export type { Baseline };
-
-const MACHINE_SLOTS = ['cwd', 'home', 'hostname', 'timezone'];
 
 /** All that approving `snapshot` would allow beyond the baseline, and all that it would drop. */
 export function diffSnapshots(
@@ -76,7 +73,7 @@ function machineSlots({ launch, items }: Snapshot): SnapshotDiff['slots'] {
     // Slots are rare, and one search of the JSON is far quicker than a walk.
     const text = JSON.stringify(value);
     for (const name of text.includes('⟦') ? slotNames(JSON.parse(text) as Json) : []) {
-      if (id === LAUNCH_ID || MACHINE_SLOTS.includes(name))
+      if (id === LAUNCH_ID || isMachineSlot(name))
         ids.set(name, (ids.get(name) ?? new Set<string>()).add(id));
     }
   };

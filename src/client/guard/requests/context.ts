@@ -1,5 +1,5 @@
 import { ConnectionError } from '../../../mcp/connection.js';
-import { ERROR, META } from '../../../mcp/protocol.js';
+import { ERROR, META, UNCACHED } from '../../../mcp/protocol.js';
 import type { JsonObject } from '../../../snapshot/json.js';
 import { valueOf } from '../../../snapshot/live.js';
 import type { Announcer } from '../announcer.js';
@@ -44,7 +44,7 @@ export function rebuilt(
     ...fields,
     resultType: 'complete',
     // A client's cache must not outlive a revocation.
-    ...(isCacheable && { ttlMs: 0, cacheScope: 'private' }),
+    ...(isCacheable && UNCACHED),
   };
 }
 

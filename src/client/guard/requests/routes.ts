@@ -1,5 +1,6 @@
 // Every method that a client may send, and what stands between it and the server.
 import { Refusal } from '../../../trust/refusal.js';
+import { allowsMethod } from '../verdict.js';
 import { rebuilt, type Handler } from './context.js';
 import { getSkill, readDirectory, useEvent } from './extensions.js';
 import { greet } from './handshake.js';
@@ -33,12 +34,7 @@ const dispatch: Handler = async ({ gate, relay }, call) => {
 
 const unknownMethod: Handler = async (context, call) => {
   const verdict = await context.gate.beforeDispatch(call);
-  context.gate.demand(
-    call,
-    verdict,
-    verdict.terms.allow.includes(`method:${call.method}`) ? undefined : 'unapproved',
-    'method',
-  );
+  context.gate.demand(call, verdict, allowsMethod(verdict, call.method) ? undefined : 'unapproved', 'method');
   return context.relay.forward(call);
 };
 
