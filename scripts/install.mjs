@@ -6,4 +6,8 @@ const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ??
 
 if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
   execFileSync(process.execPath, [process.env.npm_execpath, 'ci', '--include=dev'], { stdio: 'inherit' });
+  // Otherwise tap's first run still uses the slow loaders that .taprc switches off.
+  execFileSync(process.execPath, [process.env.npm_execpath, 'exec', '--no', '--', 'tap', 'build'], {
+    stdio: 'inherit',
+  });
 }
