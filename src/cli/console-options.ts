@@ -1,8 +1,9 @@
 // How `serve` is told who may read the console.
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { isLoopback } from '../mcp/http/loopback.js';
 import { VIEWER_ROLES, type ConsoleSettings, type ProviderSettings } from '../registry/console/settings.js';
 import { UsageError } from '../trust/errors.js';
+import { variableOption } from './variable-option.js';
 
 const OPTIONS = {
   '--url <url>': 'the address at which browsers reach the registry',
@@ -23,10 +24,8 @@ export interface ConsoleOptions {
 }
 
 export function addConsoleOptions(command: Command): Command {
-  for (const [flags, description] of Object.entries(OPTIONS)) {
-    const option = new Option(flags, description).helpGroup('Console:');
-    command.addOption(option.env(`TOOLVOUCH_${option.name().toUpperCase().replaceAll('-', '_')}`));
-  }
+  for (const [flags, description] of Object.entries(OPTIONS))
+    command.addOption(variableOption(flags, description).helpGroup('Console:'));
   return command;
 }
 

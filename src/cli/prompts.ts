@@ -30,6 +30,16 @@ export async function askSecret(message: string): Promise<string> {
   return answer;
 }
 
+/** For a script, which pipes in what a person would be asked. `what` names it for the error. */
+export async function readPiped(what: string, maxLength: number): Promise<string> {
+  let text = '';
+  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
+    text += chunk;
+    if (text.length > maxLength) throw new UsageError(`Standard input is too long to be ${what}.`);
+  }
+  return text;
+}
+
 function declined(): Refusal {
   return new Refusal('unapproved', 'You declined, so nothing was done.');
 }

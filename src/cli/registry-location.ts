@@ -23,12 +23,12 @@ export function addLocationOptions(command: Command): Command {
 }
 
 /** An option beats both variables. An empty variable is unset, as Compose files leave it. */
-export function locationOf(options: LocationOptions, environment = process.env): Location {
+export function locationOf(options: LocationOptions): Location {
   const { data, database } =
     options.data === undefined && options.database === undefined
       ? {
-          data: environment.TOOLVOUCH_DATA || undefined,
-          database: environment.TOOLVOUCH_DATABASE || undefined,
+          data: process.env.TOOLVOUCH_DATA || undefined,
+          database: process.env.TOOLVOUCH_DATABASE || undefined,
         }
       : options;
   if (data !== undefined && database !== undefined) {
@@ -40,6 +40,6 @@ export function locationOf(options: LocationOptions, environment = process.env):
   if (data?.includes('://'))
     throw new UsageError('A data folder is not a URL. Give the URL with --database.');
   if (data !== undefined) return { data: resolve(data) };
-  const home = new Home(environment);
+  const home = new Home();
   return home.findRegistryLocation() ?? { data: home.registryFolder };
 }

@@ -2,7 +2,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import { createSecureContext } from 'node:tls';
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { Home } from '../client/home.js';
 import { readText } from '../client/text-file.js';
 import { isLoopback } from '../mcp/http/loopback.js';
@@ -12,6 +12,7 @@ import { parseDuration } from '../signing/duration.js';
 import { UsageError } from '../trust/errors.js';
 import { portOf } from './port.js';
 import { DEFAULT_HOST, DEFAULT_PORT, DEFAULT_URL } from './registry-location.js';
+import { variableOption } from './variable-option.js';
 
 const OPTIONS = {
   '--host <host>': `the address to listen on (default: ${DEFAULT_HOST})`,
@@ -34,10 +35,8 @@ export interface ServeSettings extends Pick<AppOptions, 'tls' | 'proxies'> {
 }
 
 export function addServeOptions(command: Command): Command {
-  for (const [flags, description] of Object.entries(OPTIONS)) {
-    const option = new Option(flags, description);
-    command.addOption(option.env(`TOOLVOUCH_${option.name().toUpperCase().replaceAll('-', '_')}`));
-  }
+  for (const [flags, description] of Object.entries(OPTIONS))
+    command.addOption(variableOption(flags, description));
   return command;
 }
 

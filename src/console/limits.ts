@@ -1,6 +1,5 @@
 export const ROWS_PER_PAGE = 50;
 export const MAX_SEARCH_LENGTH = 200;
-export const EXPIRES_SOON_MS = 14 * 24 * 60 * 60 * 1000;
 
 /** A diff is cut into pages of about this many characters, counting each row and edit as some more. */
 export const PAGE_WEIGHT = 200_000;

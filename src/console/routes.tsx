@@ -4,8 +4,9 @@ import type { VNode } from 'preact';
 import { z } from 'zod';
 import { ENTRY_KINDS, REQUEST_STATES } from '../client/api/types.js';
 import { isDigest, type Digest } from '../snapshot/snapshot.js';
+import { EXPIRY_WARNING_MS } from '../trust/limits.js';
 import { NAME } from '../trust/names.js';
-import { EXPIRES_SOON_MS, MAX_SEARCH_LENGTH, ROWS_PER_PAGE } from './limits.js';
+import { MAX_SEARCH_LENGTH, ROWS_PER_PAGE } from './limits.js';
 import { APPROVAL_VIEWS, ApprovalsPage } from './pages/approvals.js';
 import { LogPage } from './pages/log.js';
 import { QueuePage } from './pages/queue.js';
@@ -95,7 +96,7 @@ export function servePages<Shown extends Review>(
       ...rest,
       limit,
       state: view === 'partial' ? 'partial' : 'approved',
-      expiresBefore: view === 'expiring' ? new Date(Date.now() + EXPIRES_SOON_MS).toISOString() : undefined,
+      expiresBefore: view === 'expiring' ? new Date(Date.now() + EXPIRY_WARNING_MS).toISOString() : undefined,
     });
     return <ApprovalsPage {...{ viewer, query, approvals }} />;
   });

@@ -13,7 +13,8 @@ export interface Place {
 }
 
 /** The named files and the projects in the named folders. With none named, this user's files and the current project's. */
-export function findConfigs(named: readonly string[], machine: Machine, cwd = process.cwd()): Place[] {
+export function findConfigs(named: readonly string[], machine: Machine): Place[] {
+  const cwd = process.cwd();
   const personal = HOSTS.flatMap((host) =>
     personalPatterns(host, machine)
       .flatMap(expandPattern)

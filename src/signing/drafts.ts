@@ -26,14 +26,10 @@ export interface ApprovalChoices extends Grounds {
 interface Reviewed {
   status: FreshStatus;
   digest: Digest;
-  request: { requester?: string } | undefined;
+  request?: { requester?: string };
 }
 
-export function draftApproval(
-  { status, digest, request }: Reviewed,
-  choices: ApprovalChoices,
-  now = new Date(),
-): Approval {
+export function draftApproval({ status, digest, request }: Reviewed, choices: ApprovalChoices): Approval {
   const rule = ruleFor(status.policy.policy, status.server);
   if (!rule) {
     throw new Refusal(
@@ -47,6 +43,7 @@ export function draftApproval(
       `The policy lets an approval of ${status.server} last at most ${formatDuration(rule.maxApprovalSeconds)}. Give a shorter --expires.`,
     );
   }
+  const now = new Date();
   return {
     ...common(status, choices, now),
     kind: 'approval',

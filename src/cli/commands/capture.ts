@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { RegistryClient } from '../../client/api/registry-client.js';
+import { registryOf } from '../../client/api/from-home.js';
 import { Home } from '../../client/home.js';
 import { capture } from '../../mcp/capture/capture.js';
 import { UsageError } from '../../trust/errors.js';
@@ -67,7 +67,7 @@ export default function define(command: Command): void {
 
 /** Fails before anything is started, if this machine could not file the request. */
 function capturerFor(home: Home, options: Options): Capturer {
-  const registry = new RegistryClient({ url: home.trust().registry, token: home.token() });
+  const registry = registryOf(home);
   const common = captureOptionsOf(options);
   return async (server, { target, secrets, paths }) => {
     const captured = await capture(target, {

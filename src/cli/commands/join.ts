@@ -13,7 +13,7 @@ import type { Policy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { formatTrust, trustFor, type Trust } from '../../trust/trust-file.js';
 import { print } from '../output.js';
-import { askSecret, hasTerminal } from '../prompts.js';
+import { askSecret, hasTerminal, readPiped } from '../prompts.js';
 
 export default function (command: Command): void {
   command
@@ -94,11 +94,7 @@ async function tokenFrom(option: string | undefined): Promise<string> {
   if (process.env.TOOLVOUCH_TOKEN) return checkedToken(process.env.TOOLVOUCH_TOKEN, 'TOOLVOUCH_TOKEN');
   if (hasTerminal())
     return checkedToken(await askSecret('Your token, from `toolvouch token create`'), 'The answer');
-  let text = '';
-  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
-    text += chunk;
-    if (text.length > MAX_SETTING_BYTES) throw new UsageError('Standard input is too long to be a token.');
-  }
+  const text = await readPiped('a token', MAX_SETTING_BYTES);
   if (text.trim() !== '') return checkedToken(text, 'Standard input');
   throw new UsageError(
     'Joining needs a token. Give it in TOOLVOUCH_TOKEN, on standard input or with --token.',

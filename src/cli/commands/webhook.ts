@@ -11,7 +11,7 @@ import { UsageError } from '../../trust/errors.js';
 import { NAME } from '../../trust/names.js';
 import { EXIT } from '../exit.js';
 import { notify, print, printJson, printTable } from '../output.js';
-import { askSecret, hasTerminal } from '../prompts.js';
+import { askSecret, hasTerminal, readPiped } from '../prompts.js';
 
 interface Options {
   json?: boolean;
@@ -79,11 +79,7 @@ async function add(
 
 async function askUrl(): Promise<string> {
   if (hasTerminal()) return askSecret("The webhook's URL");
-  let text = '';
-  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
-    text += chunk;
-    if (text.length > 2 * MAX_URL_LENGTH) throw new UsageError('Standard input is too long to be a URL.');
-  }
+  const text = await readPiped('a URL', 2 * MAX_URL_LENGTH);
   if (text.trim() !== '') return text.trim();
   throw new UsageError('Give the URL after the name, or on standard input.');
 }

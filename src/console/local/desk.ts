@@ -89,11 +89,7 @@ export class Desk {
         'This server had a revocation while you read, so nothing was signed. Open the request again.',
       );
     }
-    const outcome = await this.#decideShown(
-      id,
-      review,
-      draftApproval({ ...review, request: review.request }, choices),
-    );
+    const outcome = await this.#decideShown(id, review, draftApproval(review, choices));
     if (isNewServer(review)) this.#lastGrounds = { reason: choices.reason, ticket: choices.ticket };
     return outcome;
   }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ApprovalSummary, EntryKind, RequestSummary } from '../../client/api/types.js';
 import { counted } from '../../snapshot/diff/names.js';
-import { EXPIRES_SOON_MS } from '../limits.js';
+import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
 import { reviewPath } from '../paths.js';
 import type { ShownEntry } from '../source.js';
 import { Table } from './listing.js';
@@ -41,7 +41,7 @@ export function Origin({ source }: Pick<RequestSummary, 'source'>): VNode {
 
 export function Expiry({ expiresAt }: Pick<ApprovalSummary, 'expiresAt'>): VNode {
   const time = <Ago time={expiresAt} />;
-  return Date.parse(expiresAt) < Date.now() + EXPIRES_SOON_MS ? <Badge tone="warn">{time}</Badge> : time;
+  return Date.parse(expiresAt) < Date.now() + EXPIRY_WARNING_MS ? <Badge tone="warn">{time}</Badge> : time;
 }
 
 export function RequestTable(props: Props<RequestSummary>): VNode {

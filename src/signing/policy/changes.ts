@@ -3,7 +3,6 @@ import { UsageError } from '../../trust/errors.js';
 import { matchesPattern } from '../../trust/names.js';
 import { checkPolicy, type Approver, type Policy, type Rule } from '../../trust/policy.js';
 import { isActive } from '../keyring.js';
-import { lifetimeOf } from './write-file.js';
 
 export type Changes = Partial<Omit<Policy, 'organisation' | 'version' | 'signedAt' | 'expiresAt'>>;
 
@@ -22,6 +21,11 @@ export function nextPolicy(
   });
   if (changes.rules) checkEveryRuleApplies(policy.rules);
   return policy;
+}
+
+/** In seconds. A new policy lasts as long as the one before it, unless someone says otherwise. */
+export function lifetimeOf({ signedAt, expiresAt }: Policy): number {
+  return Math.ceil((Date.parse(expiresAt) - Date.parse(signedAt)) / 1000);
 }
 
 export function addApprover(

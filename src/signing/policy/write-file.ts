@@ -3,6 +3,7 @@ import { Document, isScalar, type YAMLMap } from 'yaml';
 import type { Policy } from '../../trust/policy.js';
 import { formatDuration } from '../duration.js';
 import { keyLine } from '../key-text.js';
+import { lifetimeOf } from './changes.js';
 
 const COMMENTS: Record<string, string> = {
   organisation: `The next policy. Check it with \`toolvouch policy diff FILE\`, then \`toolvouch policy publish FILE\`.
@@ -60,9 +61,4 @@ export function policyFileText(current: Policy): string {
     key.spaceBefore = position > 0;
   }
   return document.toString({ lineWidth: 0, nullStr: '' });
-}
-
-/** In seconds. A new policy lasts as long as the one before it, unless someone says otherwise. */
-export function lifetimeOf({ signedAt, expiresAt }: Policy): number {
-  return Math.ceil((Date.parse(expiresAt) - Date.parse(signedAt)) / 1000);
 }
