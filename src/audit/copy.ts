@@ -2,19 +2,18 @@
 import { parseCheckpoint } from '../log/checkpoint.js';
 import { isObject } from '../snapshot/json.js';
 import { digestOf, type Digest } from '../snapshot/snapshot.js';
-import type { Trust } from '../trust/trust-file.js';
 import { Contents } from './evidence/contents.js';
 import { FILES, snapshotLine } from './evidence/format.js';
 import { MAX_CHECKPOINT_BYTES, MAX_LINE_BYTES, MAX_SNAPSHOT_LINE_BYTES } from './limits.js';
 import { ReadAhead } from './read-ahead.js';
 import { parseJson, unsound } from './record.js';
-import { badEntry, Replay } from './replay.js';
+import { badEntry, type Replay } from './replay.js';
 import type { Step } from './step.js';
 
 export class LogCopy {
   private constructor(
     readonly contents: Contents,
-    /** A signed note, which `replay` checks last. */
+    /** A signed note, which `feed` checks last. */
     readonly checkpoint: string,
   ) {}
 
@@ -28,12 +27,10 @@ export class LogCopy {
     }
   }
 
-  /** Every entry up to the checkpoint, each verified. The copy is sound only if this runs to its end. */
-  replay(trust?: Trust): AsyncGenerator<Step> {
-    return this.feed(new Replay(trust));
-  }
-
-  /** What follows the checkpoint stays unread in `lines`: a monitor may have stopped while it wrote. */
+  /**
+   * Every entry up to the checkpoint, each verified. The copy is sound only if this runs to its end.
+   * What follows the checkpoint stays unread in `lines`: a monitor may have stopped while it wrote.
+   */
   async *feed(
     replay: Replay,
     lines = this.contents.lines(FILES.entries, MAX_LINE_BYTES),

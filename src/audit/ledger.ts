@@ -1,12 +1,11 @@
 // The approvals and revocations of the current log, as the record is read in order.
 import type { Checkpoint } from '../log/checkpoint.js';
 import type { Terms } from '../snapshot/terms.js';
-import { openEntry } from '../trust/admission.js';
 import type { Approval } from '../trust/decision.js';
 import type { Entry } from '../trust/entry.js';
+import { holderUnder } from '../trust/holder.js';
 import type { Policy } from '../trust/policy.js';
 import { judge, type SignedApproval, type Verdict } from '../trust/quorum.js';
-import { Refusal } from '../trust/refusal.js';
 import { ends, type RevocationRef } from '../trust/revocation.js';
 import { isoTime } from './scope.js';
 import type { DecisionStep, PolicyStep, Step } from './step.js';
@@ -66,7 +65,8 @@ export class Ledger {
       for (const server of this.#servers.keys()) this.#servers.set(server, { votes: [], revocations: [] });
       this.#signers.clear();
     }
-    for (const signer of this.#signers.values()) signer.approver = holderOf(signer, policy);
+    for (const signer of this.#signers.values())
+      signer.approver = holderUnder(policy, signer.sample.entry, signer.sample.loggedAt);
   }
 
   #takeDecision({ decision, approver, id, entry, loggedAt, position, policy }: DecisionStep): void {
@@ -112,16 +112,6 @@ function unpack(vote: Packed, server: string, { organisation }: Policy): Vote {
     expiresAt: isoTime(vote.expiresAt),
   };
   return { approval, approver: signer.approver, loggedAt: new Date(loggedAt), position };
-}
-
-/** Nobody has the empty name, so an approval by it counts for nothing. */
-function holderOf({ sample }: Signer, policy: Policy): string {
-  try {
-    return openEntry(sample.entry, policy, sample.loggedAt).approver;
-  } catch (error) {
-    if (error instanceof Refusal) return '';
-    throw error;
-  }
 }
 
 function kept<Key, Value>(map: Map<Key, Value>, key: Key, value: Value): Value {

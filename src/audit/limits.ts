@@ -27,6 +27,9 @@ export const USUAL_LOGGING_DELAY_MS = 60 * MINUTE;
 export const MAX_TIME_NOTES = 20;
 
 export const MAX_DATE_LENGTH = 100;
+/** How many an evidence export asks of the registry's record in one read. */
+export const BUNDLES_AT_ONCE = 100;
+export const SNAPSHOTS_AT_ONCE = 50;
 /** How long the command waits for the next byte of an export. */
 export const EXPORT_SILENCE_MS = 10 * MINUTE;
 /** A run of reports that stays silent for this long without its last one has a gap. */

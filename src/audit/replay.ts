@@ -84,7 +84,7 @@ export class Replay {
   }
 
   /** Checks that the current log key signed exactly the entries taken. */
-  checkEnd(note: string): Checkpoint {
+  checkEnd(note: string): void {
     const checkpoint = openCheckpoint(note, publicKeyOf(this.chain.current.policy.log.key));
     if (checkpoint?.origin !== this.log.origin) {
       throw unsound("The checkpoint is not signed by the last policy's log key.");
@@ -94,7 +94,6 @@ export class Replay {
         `The ${this.log.size} entries of the log do not give its checkpoint of ${checkpoint.size}.`,
       );
     }
-    return checkpoint;
   }
 
   #open(recorded: RecordedEntry): Step {

@@ -36,7 +36,7 @@ export interface RecordSource {
   snapshot(digest: Digest): Promise<Buffer>;
   /** In the order given. */
   snapshots(digests: Digest[]): AsyncIterable<{ digest: Digest; bytes: Buffer }>;
-  /** A rejected snapshot is not kept for ever. */
+  /** A registry that caught up from a copy may lack a rejection's snapshot. */
   findSnapshot(digest: Digest): Promise<Buffer | undefined>;
   /** Who filed the request, by the registry's own account. */
   requester(server: string, digest: Digest): Promise<string | undefined>;

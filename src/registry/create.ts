@@ -4,7 +4,7 @@ import { UsageError } from '../trust/errors.js';
 import { verifyFirstPolicy } from '../trust/policy-chain.js';
 import { storeLogKey } from './log/heads.js';
 import { appendPolicy } from './log/policies.js';
-import { isFounded, openExisting } from './registry.js';
+import { isFounded, openExisting } from './store/existing.js';
 import { placeOf, type Location } from './store/location.js';
 import { Store } from './store/store.js';
 import { insertToken, type NewToken } from './tokens/tokens.js';

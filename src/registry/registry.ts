@@ -1,14 +1,12 @@
-import { existsSync } from 'node:fs';
-import { UsageError } from '../trust/errors.js';
 import { Decisions } from './log/decisions.js';
 import { Heads, type Head } from './log/heads.js';
 import { Policies } from './log/policies.js';
 import { Requests } from './requests/requests.js';
 import { Statuses } from './statuses/statuses.js';
 import { Streams } from './statuses/streams.js';
-import { stateOf } from './store/hold.js';
-import { placeOf, sqliteFile, type Location } from './store/location.js';
-import { Store } from './store/store.js';
+import { noRegistry, openExisting } from './store/existing.js';
+import type { Location } from './store/location.js';
+import type { Store } from './store/store.js';
 import type { Db } from './store/tables.js';
 import { Watcher, type Observed } from './store/watcher.js';
 import { Tokens } from './tokens/tokens.js';
@@ -71,24 +69,4 @@ export class Registry {
     await this.watcher.close();
     await this.store.close();
   }
-}
-
-/** Leaves no file behind where there is no registry. */
-export async function openExisting(location: Location): Promise<Store | undefined> {
-  if (location.data !== undefined && !existsSync(sqliteFile(location.data))) return undefined;
-  const store = await Store.open(location);
-  if (await isFounded(store.db)) return store;
-  await store.close();
-  return undefined;
-}
-
-export async function isFounded(db: Db): Promise<boolean> {
-  const { entries, hold } = await stateOf(db);
-  return entries > 0 || hold !== null;
-}
-
-export function noRegistry(location: Location): UsageError {
-  return new UsageError(
-    `There is no registry in ${placeOf(location)}. Run \`toolvouch init\`, or name its place with --data or --database.`,
-  );
 }

@@ -284,7 +284,7 @@ await t.test('it passes across new keys, a departed approver and a new log', asy
   const copy = await LogCopy.open(path);
   t.teardown(() => copy.close());
   const read = [];
-  for await (const { position, index, kind, entry } of copy.replay())
+  for await (const { position, index, kind, entry } of copy.feed(new Replay(undefined)))
     read.push([position, index, kind, entry]);
   const rows = await r.registry.store.db.selectFrom('entries').selectAll().orderBy('position').execute();
   t.same(

@@ -4,6 +4,7 @@ import t from 'tap';
 import { LogCopy } from '../../src/audit/copy.js';
 import { readSince } from '../../src/audit/evidence/since.js';
 import { Monitor } from '../../src/audit/monitor/monitor.js';
+import { Replay } from '../../src/audit/replay.js';
 import { RegistryClient } from '../../src/client/api/registry-client.js';
 import { Home } from '../../src/client/home.js';
 import { checkForkFile } from '../../src/client/status/fork-file.js';
@@ -57,7 +58,7 @@ await t.test(
     t.equal(readFileSync(join(folder, 'checkpoints.ndjson'), 'utf8').split('\n').length, 3);
     const copy = await LogCopy.open(folder);
     let entries = 0;
-    for await (const { position } of copy.replay(trust)) entries = position + 1;
+    for await (const { position } of copy.feed(new Replay(trust))) entries = position + 1;
     t.equal(entries, oldSize + 4);
     const since = await readSince(folder);
     t.match(await auditor(t, r)(files, { since }), { anchor: { size: 4 } });

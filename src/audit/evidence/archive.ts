@@ -46,6 +46,10 @@ export function damaged(error: unknown): unknown {
   return error instanceof Refusal ? error : unsound(`It is not a sound zip file: ${messageOf(error)}`);
 }
 
+export function quoted(name: string): string {
+  return JSON.stringify(name.slice(0, 200));
+}
+
 async function openZip(path: string): Promise<Archive> {
   let zip: ZipFile | undefined;
   try {
@@ -91,7 +95,7 @@ async function* ofSize(chunks: AsyncIterable<Buffer>, size: number): AsyncGenera
 
 /** Another program must unpack the same files that were checked here. */
 function checkPlain(entry: Entry, local: LocalFileHeader): void {
-  const name = JSON.stringify(entry.fileName.slice(0, 200));
+  const name = quoted(entry.fileName);
   if (!PLAIN_TYPES.includes((entry.externalFileAttributes >>> 16) & FILE_TYPE)) throw notPlain(name);
   // An extra field can override the name. Only a wrapping folder's may differ, by its encoding.
   const ascii = (text: string): string => text.replace(/[^ -~]+/g, '?').replaceAll('\\', '/');

@@ -2,7 +2,7 @@
 import { buffer } from 'node:stream/consumers';
 import { MAX_LITTER_BYTES } from '../limits.js';
 import { refusalAt, unsound } from '../record.js';
-import { damaged, openArchive, type Archive, type Member } from './archive.js';
+import { damaged, openArchive, quoted, type Archive, type Member } from './archive.js';
 import { FILES } from './format.js';
 import { Lines } from './lines.js';
 
@@ -89,8 +89,4 @@ async function bytesOf(member: Member): Promise<Buffer> {
   } catch (error) {
     throw damaged(error);
   }
-}
-
-function quoted(name: string): string {
-  return JSON.stringify(name.slice(0, 200));
 }

@@ -4,6 +4,7 @@ import { ZipFile } from 'yazl';
 import type { Digest } from '../../snapshot/snapshot.js';
 import type { BundleJson } from '../../trust/bundle.js';
 import { chunksOf } from '../chunks.js';
+import { BUNDLES_AT_ONCE, SNAPSHOTS_AT_ONCE } from '../limits.js';
 import { bearsOn, type Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
 import type { DecisionStep, Step } from '../step.js';
@@ -19,9 +20,6 @@ import {
   type FileName,
 } from './format.js';
 import { manifestText } from './manifest.js';
-
-const BUNDLES_AT_ONCE = 100;
-const SNAPSHOTS_AT_ONCE = 50;
 
 type Text = AsyncIterable<string> | Iterable<string>;
 

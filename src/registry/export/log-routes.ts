@@ -5,9 +5,9 @@ import { ORIGIN } from '../../log/checkpoint.js';
 import { Failure } from '../failure.js';
 import { READERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
-import { kind, page, signed, wholeNumber } from '../http/schemas.js';
+import { page, storedEntry, wholeNumber } from '../http/schemas.js';
 import { entriesFrom } from '../log/reading.js';
-import { logsBefore } from './logs.js';
+import { logsBefore } from '../log/spans.js';
 
 export const everyLogRoutes: Routes = (app, { registry: { store } }, done) => {
   app.get(
@@ -32,7 +32,7 @@ export const everyLogRoutes: Routes = (app, { registry: { store } }, done) => {
         summary: 'Entries in order, of the current log or of an earlier one',
         params: z.object({ origin: z.string().regex(ORIGIN) }),
         querystring: z.object({ start: wholeNumber.default(0) }),
-        response: { 200: page(z.object({ index: z.int(), kind, integratedTime: z.int(), entry: signed })) },
+        response: { 200: page(storedEntry) },
       },
     },
     async ({ params, query, state }) => {

@@ -12,6 +12,7 @@ import { openUsageCommitment } from '../../trust/usage.js';
 import { MAX_PAGE_BYTES } from '../limits.js';
 import type { Head } from '../log/heads.js';
 import { decisionOf, entryOf, loggedAtOf } from '../log/rows.js';
+import { logsBefore } from '../log/spans.js';
 import type { EntryRow } from '../log/tables.js';
 import { loadProofs, signedCheckpoint } from '../log/tree.js';
 import type { View } from '../registry.js';
@@ -19,7 +20,6 @@ import { requestOf } from '../requests/queue.js';
 import { hasSnapshot, readSnapshot } from '../requests/snapshots.js';
 import type { Db } from '../store/tables.js';
 import { ENTRIES_PER_PAGE, REPORTS_PER_PAGE } from './limits.js';
-import { logsBefore } from './logs.js';
 
 const STEP_COLUMNS = [
   'position',

@@ -19,6 +19,7 @@ export const kind = z.enum(ENTRY_KINDS);
 export const hashes = z.array(z.string());
 /** `trust` reads it. A schema here would be a second, looser copy of that check. */
 export const signed = z.unknown();
+export const storedEntry = z.object({ index: z.int(), kind, integratedTime: z.int(), entry: signed });
 
 /** In a path or a query. */
 export const wholeNumber = z.coerce.number().int().min(0).max(1e14);

@@ -1,7 +1,7 @@
 // What the log holds about each server, in the form that `trust` judges.
 import { LRUCache } from 'lru-cache';
 import type { Digest } from '../../snapshot/snapshot.js';
-import { openEntry } from '../../trust/admission.js';
+import { holderUnder } from '../../trust/holder.js';
 import type { Policy } from '../../trust/policy.js';
 import {
   judge,
@@ -10,7 +10,6 @@ import {
   type SignedApproval,
   type Verdict,
 } from '../../trust/quorum.js';
-import { Refusal } from '../../trust/refusal.js';
 import { MAX_CACHED_SIGNERS } from '../limits.js';
 import type { Db } from '../store/tables.js';
 import type { Tip } from './heads.js';
@@ -26,7 +25,7 @@ export interface ServerRecord extends Circumstances {
   revocations: (RevocationRef & { position: number })[];
 }
 
-type Row = Omit<EntryRow, 'entry' | 'search_text' | 'lapses_at' | 'kind'>;
+type Row = Pick<EntryRow, 'position' | 'verifier_id' | 'integrated_time'>;
 
 /** For each policy, who holds a key or certificate. The empty name is nobody. */
 const holders = new WeakMap<Policy, LRUCache<string, string>>();
@@ -44,17 +43,7 @@ export async function recordsOf(
   if (records.size === 0) return records;
   let query = db
     .selectFrom('entries')
-    .select([
-      'position',
-      'log',
-      'statement_id',
-      'signer',
-      'integrated_time',
-      'server',
-      'digest',
-      'verifier_id',
-      'decision',
-    ])
+    .select(['position', 'statement_id', 'signer', 'integrated_time', 'server', 'verifier_id', 'decision'])
     .where('server', 'in', [...records.keys()])
     .where('position', '>=', head.log)
     .where('position', '<', head.log + head.size);
@@ -96,7 +85,6 @@ export async function verdictsOf(
   return (server) => verdicts.get(server) as Verdict<Vote>;
 }
 
-/** A later policy may have dropped the signer's key, or renamed its holder. */
 async function holderNow(db: Db, policy: Policy, row: Row): Promise<string> {
   const known = holders.get(policy) ?? new LRUCache<string, string>({ max: MAX_CACHED_SIGNERS });
   holders.set(policy, known);
@@ -107,12 +95,7 @@ async function holderNow(db: Db, policy: Policy, row: Row): Promise<string> {
     .select('entry')
     .where('position', '=', row.position)
     .executeTakeFirstOrThrow();
-  try {
-    holder = openEntry(entryOf(stored), policy, loggedAtOf(row)).approver;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    holder = '';
-  }
+  holder = holderUnder(policy, entryOf(stored), loggedAtOf(row));
   known.set(row.verifier_id ?? '', holder);
   return holder;
 }

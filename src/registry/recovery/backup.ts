@@ -5,7 +5,7 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { MIGRATIONS } from '../../../migrations/index.js';
 import { UsageError } from '../../trust/errors.js';
-import { noRegistry, openExisting } from '../registry.js';
+import { noRegistry, openExisting } from '../store/existing.js';
 import { checkNotMoving, stateOf } from '../store/hold.js';
 import type { Location } from '../store/location.js';
 import { batchesOf, type Batch } from './batches.js';

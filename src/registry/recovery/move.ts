@@ -1,7 +1,7 @@
 // At no moment are both databases in service: the new one is held until the old one is closed for good.
 import { randomUUID } from 'node:crypto';
 import { UsageError } from '../../trust/errors.js';
-import { isFounded, noRegistry, openExisting } from '../registry.js';
+import { isFounded, noRegistry, openExisting } from '../store/existing.js';
 import { checkNotMoving, setHold, stateOf } from '../store/hold.js';
 import { placeOf, type Location } from '../store/location.js';
 import { Store } from '../store/store.js';

@@ -7,7 +7,7 @@ import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { Refusal } from '../../trust/refusal.js';
 import type { Trust } from '../../trust/trust-file.js';
 import { privateLogKey } from '../log/heads.js';
-import { isFounded } from '../registry.js';
+import { isFounded } from '../store/existing.js';
 import { checkNotMoving, setHold, stateOf, type Hold } from '../store/hold.js';
 import { placeOf, type Location } from '../store/location.js';
 import { Store } from '../store/store.js';

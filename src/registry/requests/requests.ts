@@ -2,8 +2,7 @@
 import type { FiledRequest, RequestSource, RequestState } from '../../client/api/types.js';
 import { digestOf, parseSnapshot, type Digest } from '../../snapshot/snapshot.js';
 import { judge } from '../../trust/quorum.js';
-import { Allowance } from '../allowance.js';
-import { Failure } from '../failure.js';
+import { ByteRate } from '../byte-rate.js';
 import { Hook } from '../hooks.js';
 import { pastJsonBounds } from '../json-bounds.js';
 import { NEW_SNAPSHOT_BYTES_PER_MINUTE, DOCUMENT_BOUNDS } from '../limits.js';
@@ -29,7 +28,10 @@ export interface Filing {
 export class Requests {
   /** Runs when a request enters the queue, and not when it is merely seen again. */
   readonly onQueued = new Hook<RequestRow>();
-  readonly #parsing = new Allowance(Infinity, NEW_SNAPSHOT_BYTES_PER_MINUTE);
+  readonly #parsing = new ByteRate(
+    NEW_SNAPSHOT_BYTES_PER_MINUTE,
+    (limit) => `file ${limit} of new snapshots`,
+  );
 
   constructor(
     private readonly store: Store,
@@ -45,17 +47,7 @@ export class Requests {
   }
 
   #checkNewSnapshot({ token, bytes }: Filing): void {
-    const release = this.#parsing.take(token.id, bytes.length);
-    if (!release) {
-      const limit = `${NEW_SNAPSHOT_BYTES_PER_MINUTE / 2 ** 20} MiB`;
-      throw new Failure(
-        429,
-        'rate-limited',
-        `One token may file ${limit} of new snapshots a minute. Wait, and try again.`,
-        60,
-      );
-    }
-    setTimeout(release, 60_000).unref();
+    this.#parsing.spend(token.id, bytes.length);
     const failure = pastJsonBounds(bytes, DOCUMENT_BOUNDS, SNAPSHOT);
     if (failure) throw failure;
     parseSnapshot(bytes);

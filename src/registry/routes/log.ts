@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { EVERY_ROLE, READERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
-import { digest, hashes, kind, limit, page, server, signed, wholeNumber } from '../http/schemas.js';
+import { digest, hashes, limit, page, server, signed, storedEntry, wholeNumber } from '../http/schemas.js';
 import { DEFAULT_PAGE_ITEMS } from '../limits.js';
 import { handoverOf } from '../log/handover.js';
 import { checkpointOf, consistencyOf, entriesFrom, provedEntry } from '../log/reading.js';
-
-const stored = z.object({ index: z.int(), kind, integratedTime: z.int(), entry: signed });
 
 export const logRoutes: Routes = (app, { registry: { heads, store } }, done) => {
   app.get(
@@ -59,7 +57,7 @@ export const logRoutes: Routes = (app, { registry: { heads, store } }, done) => 
       schema: {
         summary: 'Entries in order, as they were logged',
         querystring: z.object({ start: wholeNumber.default(0), limit }),
-        response: { 200: page(stored) },
+        response: { 200: page(storedEntry) },
       },
     },
     async ({ query, state }) =>
@@ -73,7 +71,7 @@ export const logRoutes: Routes = (app, { registry: { heads, store } }, done) => 
       schema: {
         summary: 'One entry with its inclusion proof and, for a decision, its Sigstore bundle',
         params: z.object({ index: wholeNumber }),
-        response: { 200: stored.extend({ checkpoint: z.string(), proof: hashes, bundle: signed }) },
+        response: { 200: storedEntry.extend({ checkpoint: z.string(), proof: hashes, bundle: signed }) },
       },
     },
     async ({ params, state }) => provedEntry(store.db, await heads.at(state), params.index),

@@ -2,8 +2,7 @@
 import { BatchHash, sealOf, type ReceivedReport, type Seal } from '../../audit/usage/report.js';
 import type { UsageReport } from '../../client/usage/report.js';
 import { signUsageCommitment } from '../../trust/usage.js';
-import { Allowance } from '../allowance.js';
-import { Failure } from '../failure.js';
+import { ByteRate } from '../byte-rate.js';
 import type { Heads } from '../log/heads.js';
 import { plainDraft } from '../log/rows.js';
 import { append } from '../log/tree.js';
@@ -22,7 +21,7 @@ const WAITING = '';
 export class Usage {
   /** Counted from a report's commitment. */
   retentionMs = DEFAULT_RETENTION_MS;
-  readonly #intake = new Allowance(Infinity, REPORT_BYTES_PER_MINUTE);
+  readonly #intake = new ByteRate(REPORT_BYTES_PER_MINUTE, (limit) => `report ${limit}`);
 
   constructor(
     private readonly store: Store,
@@ -35,17 +34,7 @@ export class Usage {
     const received: ReceivedReport = { ...report, agent: token.name };
     const text = JSON.stringify(received);
     const bytes = Buffer.from(text);
-    const release = this.#intake.take(token.id, bytes.length);
-    if (!release) {
-      const limit = `${REPORT_BYTES_PER_MINUTE / 2 ** 20} MiB`;
-      throw new Failure(
-        429,
-        'rate-limited',
-        `One token may report ${limit} a minute. Wait, and try again.`,
-        60,
-      );
-    }
-    setTimeout(release, 60_000).unref();
+    this.#intake.spend(token.id, bytes.length);
     const { run, sequence } = report;
     const row = {
       run,

@@ -1,6 +1,6 @@
 import { readPolicy, type Policy } from '../../trust/policy.js';
-import { entryOf } from '../log/rows.js';
 import type { Db } from '../store/tables.js';
+import { entryOf } from './rows.js';
 
 export interface LogSpan {
   /** The position of its first entry. */
