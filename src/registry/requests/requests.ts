@@ -68,7 +68,8 @@ export class Requests {
     const verdict = judge(await recordOf(db, await this.heads.within(db), server, new Date(now), digest));
     if (verdict.approved.length > 0) return 'approved';
     // A revocation is a decision too. Only a person asks to have it reviewed.
-    if (source === 'guard' && verdict.ended.some(({ code }) => code === 'revoked')) return 'rejected';
+    if (source === 'guard' && verdict.ended.some((it) => it.digest === digest && it.code === 'revoked'))
+      return 'rejected';
 
     const request: RequestRow = {
       ...(await placeInQueue(db, token, server, bytes.length)),

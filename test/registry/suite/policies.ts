@@ -6,7 +6,7 @@ import { readPolicy } from '../../../src/trust/policy.js';
 import { readStatus } from '../../../src/trust/status.js';
 import { verifyBundle } from '../../../src/trust/verify-bundle.js';
 import { until } from '../../support/cli.js';
-import { newKey, SECOND } from '../../support/registry.js';
+import { newKey, SECOND, snapshotOf } from '../../support/registry.js';
 import { watching } from './watching.js';
 
 /** `previous` replaces what an honest draft would cite. */
@@ -90,6 +90,16 @@ export async function policies(t, start) {
     t.equal((await r.approve('a', revoked)).index, 2);
     t.equal((await r.status('a')).approved.length, 2);
     t.equal((await r.api.policies()).length, 2);
+  });
+
+  await t.test('a carried revocation keeps only its own digest out of the queue', async (t) => {
+    const r = await start(t);
+    const revoked = await r.file('a', 'revoked');
+    await r.approve('a', revoked);
+    await r.revoke('a', revoked);
+    await startNewLog(r);
+    t.equal((await r.api.fileRequest('a', snapshotOf('revoked'), 'guard')).state, 'rejected');
+    t.equal((await r.api.fileRequest('a', snapshotOf('drifted'), 'guard')).state, 'pending');
   });
 
   await t.test('listings and the queue follow the current policy', async (t) => {
