@@ -93,6 +93,10 @@ t.test(
     server.write({ tools: 'broken' });
     t.match(await run(['verify', 'checked', ...launch('x')]), { code: 1, stderr: /invalid/ });
     t.match(await run(['verify', 'checked', 'sha256:abc']), { code: 2 });
+    t.match(await run(['verify', 'checked', digest, '--url', 'https://server.test']), {
+      code: 2,
+      stderr: /either a digest or a URL/,
+    });
   },
 );
 

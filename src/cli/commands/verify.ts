@@ -39,6 +39,9 @@ export default function define(command: Command): void {
     .action(async (server: string, words: string[], options: Options) => {
       checkServerName(server);
       const digest = digestIn(words);
+      if (digest && (options.url ?? options.urlEnv) !== undefined) {
+        throw new UsageError('Give either a digest or a URL. With a digest, the live server is not checked.');
+      }
       const outcome = await (
         digest ? checkDigest(server, digest) : checkServer(server, words, options)
       ).catch((error: unknown): Outcome => {
