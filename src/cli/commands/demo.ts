@@ -8,7 +8,10 @@ export default function define(command: Command): void {
   command
     .addOption(new Option('--server <journal>').hideHelp())
     .action(async ({ server }: { server?: string }) => {
-      if (server !== undefined) return serveDemo(server);
+      if (server !== undefined) {
+        serveDemo(server);
+        return;
+      }
       const folder = mkdtempSync(join(tmpdir(), 'toolvouch-demo-'));
       process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
       await (await import('../demo/story.js')).tellStory(folder);
