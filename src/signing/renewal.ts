@@ -4,6 +4,7 @@ import { registryOf } from '../client/api/from-home.js';
 import type { Home } from '../client/home.js';
 import { fetchSnapshot, type FreshStatus } from '../client/status/fresh.js';
 import { canonical } from '../snapshot/json.js';
+import { sameTerms } from '../snapshot/terms.js';
 import type { Approval } from '../trust/decision.js';
 import { expiryOf } from '../trust/authority.js';
 import { isServerName } from '../trust/names.js';
@@ -65,7 +66,7 @@ async function supersession(
   const launchOf = async ({ digest }: Quorum): Promise<string> =>
     canonical((await fetchSnapshot({ digest, home })).snapshot.launch);
   for (const other of newer) {
-    if (canonical(other.terms) !== canonical(quorum.terms)) return 'a newer approval has other terms';
+    if (!sameTerms(other.terms, quorum.terms)) return 'a newer approval has other terms';
     if ((await launchOf(other)) === (await launchOf(quorum))) return 'a newer digest replaced it';
   }
   return undefined;

@@ -5,7 +5,7 @@ import { registryOf } from '../client/api/from-home.js';
 import type { RequestSummary } from '../client/api/types.js';
 import type { Home } from '../client/home.js';
 import { fetchStatus, fetchStatusToRevoke, type FreshStatus } from '../client/status/fresh.js';
-import { isDigest, type Digest } from '../snapshot/snapshot.js';
+import { hexOf, isDigest, spelledAsDigest, type Digest } from '../snapshot/snapshot.js';
 import { UsageError } from '../trust/errors.js';
 import { checkServerName } from '../trust/names.js';
 import { MIN_DIGEST_PREFIX } from './limits.js';
@@ -44,11 +44,9 @@ async function requestsOf(home: Home, server: string): Promise<RequestSummary[]>
 
 /** A digest or its start, as people paste it, in the one spelling that digests have. */
 export function digestPrefix(text: string): string {
-  const hex = text
-    .trim()
-    .toLowerCase()
-    .replace(/^sha256:/, '');
-  if (/^[0-9a-f]{1,64}$/.test(hex) && hex.length >= MIN_DIGEST_PREFIX) return `sha256:${hex}`;
+  const prefix = spelledAsDigest(text);
+  const hex = hexOf(prefix);
+  if (/^[0-9a-f]{1,64}$/.test(hex) && hex.length >= MIN_DIGEST_PREFIX) return prefix;
   throw new UsageError(
     `A digest is sha256: and 64 hex digits, or at least the first ${MIN_DIGEST_PREFIX} of them. Copy it from \`toolvouch requests\`.`,
   );

@@ -8,7 +8,7 @@ import {
   type DoubtedStatus,
   type FreshStatus,
 } from '../client/status/fresh.js';
-import { canonical } from '../snapshot/json.js';
+import { sameTerms } from '../snapshot/terms.js';
 import type { Approval, Decision } from '../trust/decision.js';
 import { Refusal } from '../trust/refusal.js';
 import { openSubmission, verifyBundle, type Logged, type Signed } from '../trust/verify-bundle.js';
@@ -75,7 +75,7 @@ function reflects(status: FreshStatus, { decision, id, index, approver }: Logged
   if (decision.kind === 'revocation') return status.revocations.some((revocation) => revocation.id === id);
   // Of one person's equal approvals, a status holds only the latest and the one that lasts longest.
   const isEqual = ({ digest, terms }: Approval): boolean =>
-    digest === decision.digest && canonical(terms) === canonical(decision.terms);
+    digest === decision.digest && sameTerms(terms, decision.terms);
   return (
     status.checkpoint.size > index &&
     status.approvals.some((vote) => vote.approver === approver && isEqual(vote.approval))

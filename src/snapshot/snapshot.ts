@@ -48,8 +48,20 @@ export function digestOf(bytes: Uint8Array): Digest {
   return `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
 }
 
+export const DIGEST_PATTERN = /^sha256:[0-9a-f]{64}$/;
+
 export function isDigest(text: string): text is Digest {
-  return /^sha256:[0-9a-f]{64}$/.test(text);
+  return DIGEST_PATTERN.test(text);
+}
+
+/** A digest's hex digits, or the first `count` of them. */
+export function hexOf(digest: string, count?: number): string {
+  return digest.replace(/^sha256:/, '').slice(0, count);
+}
+
+/** What a person pasted, in the one spelling that digests have. It is not checked. */
+export function spelledAsDigest(text: string): string {
+  return `sha256:${hexOf(text.trim().toLowerCase())}`;
 }
 
 /** The one byte form of a snapshot: the order in which items came, and repeats of them, do not matter. */

@@ -1,3 +1,5 @@
+import { canonical } from './json.js';
+
 /** What the approver chose. Both lists are sorted and hold no repeats, so equal terms have equal bytes. */
 export interface Terms {
   /** Ids of items that are hidden and refused, and are not drift. */
@@ -17,3 +19,7 @@ export const DEFAULT_TERMS: Terms = {
   refresh: 'full',
   allow: [],
 };
+
+export function sameTerms(one: Terms, other: Terms): boolean {
+  return canonical(one) === canonical(other);
+}

@@ -1,7 +1,7 @@
 // in-toto Statements, in one byte form each, so that every reader of a payload sees the same thing.
 import * as z from 'zod/mini';
 import { canonical, nestsDeeperThan } from '../snapshot/json.js';
-import { digestOf, type Digest } from '../snapshot/snapshot.js';
+import { digestOf, hexOf, type Digest } from '../snapshot/snapshot.js';
 import { MAX_STATEMENT_DEPTH } from './limits.js';
 import { conform, malformed } from './shapes.js';
 
@@ -36,7 +36,7 @@ export function encodeStatement(kind: StatementKind, predicate: About): Buffer {
   return Buffer.from(
     canonical({
       _type: STATEMENT_TYPE,
-      subject: [{ name, digest: { sha256: subject.slice('sha256:'.length) } }],
+      subject: [{ name, digest: { sha256: hexOf(subject) } }],
       predicateType: PREDICATE_TYPES[kind],
       predicate,
     }),

@@ -2,7 +2,14 @@ import fc from 'fast-check';
 import t from 'tap';
 import { canonical } from '../../src/snapshot/json.js';
 import { fill, toTemplate } from '../../src/snapshot/slots.js';
-import { encodeSnapshot, parseSnapshot, SnapshotError } from '../../src/snapshot/snapshot.js';
+import {
+  encodeSnapshot,
+  hexOf,
+  parseSnapshot,
+  SnapshotError,
+  spelledAsDigest,
+} from '../../src/snapshot/snapshot.js';
+import { DEFAULT_TERMS, sameTerms } from '../../src/snapshot/terms.js';
 
 const holds = (t, property) => t.doesNotThrow(() => fc.assert(property, { seed: 5, numRuns: 1000 }));
 const item = fc.record({
@@ -82,4 +89,16 @@ t.test('a template filled with the values that made it gives the text back', asy
     }),
   );
   t.equal(fill('⟦a⟧', new Map()), undefined);
+});
+
+t.test('a pasted digest gets the one spelling, and gives its digits', async (t) => {
+  for (const pasted of ['sha256:0abc', ' SHA256:0ABC\n', '0abc'])
+    t.equal(spelledAsDigest(pasted), 'sha256:0abc');
+  t.same([hexOf('sha256:0abc'), hexOf('sha256:0abc', 2)], ['0abc', '0a']);
+});
+
+t.test('terms are the same whatever the order of their keys, and differ by any value', async (t) => {
+  const { exclude, ...rest } = DEFAULT_TERMS;
+  t.ok(sameTerms(DEFAULT_TERMS, { ...rest, exclude }));
+  t.notOk(sameTerms(DEFAULT_TERMS, { ...rest, exclude: ['tool:a'] }));
 });

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { diffSnapshots } from '../../snapshot/diff/diff.js';
 import type { SnapshotDiff } from '../../snapshot/diff/model.js';
 import { parseSnapshot, type Digest } from '../../snapshot/snapshot.js';
+import { sameTerms } from '../../snapshot/terms.js';
 import type { Quorum } from '../../trust/quorum.js';
 import { Ledger, type Vote } from '../ledger.js';
 import type { Scope } from '../scope.js';
@@ -52,8 +53,8 @@ export async function* decisionSections(
 
 function quorumJoined(ledger: Ledger, { decision, loggedAt }: DecisionStep): Quorum<Vote> | undefined {
   const { approved, partial } = ledger.verdict(decision.server, loggedAt, decision.digest);
-  const terms = decision.kind === 'approval' && chosenTerms(decision.terms);
-  return [...approved, ...partial].find((quorum) => chosenTerms(quorum.terms) === terms);
+  if (decision.kind !== 'approval') return undefined;
+  return [...approved, ...partial].find((quorum) => sameTerms(quorum.terms, decision.terms));
 }
 
 async function diffOf(

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { reveal } from '../../snapshot/hidden.js';
+import { hexOf } from '../../snapshot/snapshot.js';
 import { timeText } from './words.js';
 
 /** Anyone's text. Preact escapes it, hidden characters are spelled out, and its direction stays its own. */
@@ -12,7 +13,7 @@ export function Time({ at }: { at: number | string | Date }): VNode {
 }
 
 export function ShortDigest({ digest }: { digest: string | null }): VNode {
-  return <code>{digest?.slice('sha256:'.length).slice(0, 12) ?? '–'}</code>;
+  return <code>{digest ? hexOf(digest, 12) : '–'}</code>;
 }
 
 export function Fact({ name, children }: { name: string; children: ComponentChildren }): VNode {

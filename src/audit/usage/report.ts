@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { MAX_COUNTS_PER_REPORT, MAX_HOST_LENGTH } from '../../client/usage/limits.js';
 import type { UsageReport } from '../../client/usage/report.js';
 import { MAX_NAME_LENGTH } from '../../snapshot/limits.js';
-import { digestOf, type Digest } from '../../snapshot/snapshot.js';
+import { DIGEST_PATTERN, digestOf, type Digest } from '../../snapshot/snapshot.js';
 import { NAME } from '../../trust/names.js';
 import { REFUSAL_CODES } from '../../trust/refusal.js';
 
@@ -33,7 +33,7 @@ export interface SealedReport {
   text?: string;
 }
 
-const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/) as unknown as z.ZodType<Digest, Digest>;
+const digest = z.string().regex(DIGEST_PATTERN) as unknown as z.ZodType<Digest, Digest>;
 const time = z.iso.datetime().max(30);
 const run = z.string().regex(/^[0-9a-f]{32}$/);
 const sequence = z.int().min(0);

@@ -5,9 +5,8 @@ import { parseDuration } from '../../signing/duration.js';
 import { loadReview, type Review } from '../../signing/review.js';
 import { digestPrefix } from '../../signing/subject.js';
 import { chooseTerms, termsOf, type TermChoices } from '../../signing/terms.js';
-import { canonical } from '../../snapshot/json.js';
 import { isDigest } from '../../snapshot/snapshot.js';
-import type { Terms } from '../../snapshot/terms.js';
+import { sameTerms, type Terms } from '../../snapshot/terms.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkCanConfirm } from '../prompts.js';
 import { repeated } from '../repeated.js';
@@ -61,7 +60,7 @@ function noteOtherTerms({ status: { verdict }, digest }: Review, terms: Terms): 
   const waiting = verdict.partial.filter((quorum) => quorum.digest === digest);
   const others = waiting.length > 0 ? waiting : verdict.approved.slice(0, 1);
   const [other] = others;
-  if (!other || others.some((quorum) => canonical(quorum.terms) === canonical(terms))) return;
+  if (!other || others.some((quorum) => sameTerms(quorum.terms, terms))) return;
   const difference =
     waiting.length > 0
       ? 'Only approvals with equal terms make a quorum.'

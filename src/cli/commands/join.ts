@@ -5,7 +5,7 @@ import { recall } from '../../client/status/fresh.js';
 import { policyUnder } from '../../signing/joining.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { canonical } from '../../snapshot/json.js';
-import { isDigest, type Digest } from '../../snapshot/snapshot.js';
+import { isDigest, spelledAsDigest, type Digest } from '../../snapshot/snapshot.js';
 import { parseEnvelope, type Envelope } from '../../trust/envelope.js';
 import { UsageError } from '../../trust/errors.js';
 import { followPolicies } from '../../trust/policy-chain.js';
@@ -59,10 +59,7 @@ async function join(url: string, options: { fingerprint: string; token?: string 
 }
 
 function parseFingerprint(text: string): Digest {
-  const fingerprint = `sha256:${text
-    .trim()
-    .toLowerCase()
-    .replace(/^sha256:/, '')}`;
+  const fingerprint = spelledAsDigest(text);
   if (isDigest(fingerprint)) return fingerprint;
   throw new UsageError(
     'A root fingerprint is sha256: and all 64 hex digits. `toolvouch policy show` prints it on a machine that is set up.',

@@ -5,7 +5,7 @@ import type { Approved } from '../../client/standing.js';
 import { openStanding } from '../../client/status/source.js';
 import { verify } from '../../client/status/verify.js';
 import { diffSnapshots } from '../../snapshot/diff/diff.js';
-import { digestOf, encodeSnapshot, isDigest, type Digest } from '../../snapshot/snapshot.js';
+import { digestOf, encodeSnapshot, isDigest, spelledAsDigest, type Digest } from '../../snapshot/snapshot.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkServerName } from '../../trust/names.js';
 import { Refusal } from '../../trust/refusal.js';
@@ -55,7 +55,7 @@ export default function define(command: Command): void {
 
 function digestIn([word, ...rest]: string[]): Digest | undefined {
   if (word === undefined || rest.length > 0 || !/^(?:sha256:|[\da-f]{12,}$)/i.test(word)) return undefined;
-  const digest = `sha256:${word.toLowerCase().replace(/^sha256:/, '')}`;
+  const digest = spelledAsDigest(word);
   if (isDigest(digest)) return digest;
   throw new UsageError(
     'A digest is "sha256:" and 64 hexadecimal digits. Copy it whole from `toolvouch list --json`.',

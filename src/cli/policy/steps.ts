@@ -20,6 +20,7 @@ import {
 import { publishPolicy } from '../../signing/policy/publish.js';
 import { parsePolicyFile } from '../../signing/policy/read-file.js';
 import { revealLine } from '../../snapshot/hidden.js';
+import { hexOf } from '../../snapshot/snapshot.js';
 import { payloadId } from '../../trust/envelope.js';
 import { UsageError } from '../../trust/errors.js';
 import { rootFingerprint } from '../../trust/trust-file.js';
@@ -101,7 +102,7 @@ export async function publish(home: Home, proposal: Proposal): Promise<void> {
 
 /** Never replaces a file: it may hold signatures that took days to collect. */
 export function saveNew(proposal: Proposal, out: string | undefined): void {
-  const id = payloadId(proposal.envelope).slice('sha256:'.length, 'sha256:'.length + 8);
+  const id = hexOf(payloadId(proposal.envelope), 8);
   const path = out ?? `policy-${proposal.next.version}-${id}.json`;
   writeNewFile(path, proposalText(proposal));
   printProgress(proposal, path);

@@ -1,6 +1,6 @@
 import type { FreshStatus } from '../../client/status/fresh.js';
 import type { Outcome } from '../../signing/submit.js';
-import { canonical } from '../../snapshot/json.js';
+import { sameTerms } from '../../snapshot/terms.js';
 import type { Approval } from '../../trust/decision.js';
 import { print } from '../output.js';
 import { quorumText, timeText } from './wording.js';
@@ -26,7 +26,7 @@ export function printOutcome({ logged: { decision, approver, index }, status }: 
 function printQuorum(approval: Approval, approver: string, { verdict }: FreshStatus, entry: string): void {
   const { server, digest, terms } = approval;
   const quorum = [...verdict.approved, ...verdict.partial].find(
-    (candidate) => candidate.digest === digest && canonical(candidate.terms) === canonical(terms),
+    (candidate) => candidate.digest === digest && sameTerms(candidate.terms, terms),
   );
   if (!quorum) {
     print(`Signed ${server} ${digest}, but the approval has already ended. ${entry}`);

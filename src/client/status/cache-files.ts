@@ -3,13 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { digestOf } from '../../snapshot/snapshot.js';
+import { digestOf, hexOf } from '../../snapshot/snapshot.js';
 
 const writes = new Map<string, Promise<boolean>>();
 
 /** Safe in any file system, whatever its case rules and reserved names. */
 export function fileNameFor(content: string | Buffer): string {
-  return digestOf(Buffer.from(content)).slice('sha256:'.length, 'sha256:'.length + 32);
+  return hexOf(digestOf(Buffer.from(content)), 32);
 }
 
 export function listFolder(folder: string): string[] {

@@ -1,7 +1,7 @@
 // The snapshots that one server's status names. Wherever the bytes come from, they must hash to the digest.
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { digestOf, parseSnapshot, type Digest, type Snapshot } from '../../snapshot/snapshot.js';
+import { digestOf, hexOf, parseSnapshot, type Digest, type Snapshot } from '../../snapshot/snapshot.js';
 import type { Refusal } from '../../trust/refusal.js';
 import { RegistryError } from '../api/registry-error.js';
 import { listFolder, readCached, removeCached, writeCached } from './cache-files.js';
@@ -79,5 +79,5 @@ function isOutage(cause: unknown): boolean {
 }
 
 function fileOf(digest: Digest): string {
-  return `${digest.slice('sha256:'.length)}.json`;
+  return `${hexOf(digest)}.json`;
 }

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { formatDuration } from '../../signing/duration.js';
 import { idName } from '../../snapshot/diff/names.js';
-import { canonical } from '../../snapshot/json.js';
-import { DEFAULT_TERMS } from '../../snapshot/terms.js';
+import { DEFAULT_TERMS, sameTerms } from '../../snapshot/terms.js';
 import { MAX_TICKET_LENGTH } from '../../trust/limits.js';
 import { MAX_SUMMARY_LENGTH } from '../limits.js';
 import { DecisionForm, ReasonField } from '../parts/forms.js';
@@ -58,7 +57,7 @@ export function DecisionCard({
 }
 
 function TermFields({ terms, from, excludable, allowable }: Offer): VNode {
-  const isDefault = canonical({ ...terms, exclude: [] }) === canonical(DEFAULT_TERMS);
+  const isDefault = sameTerms({ ...terms, exclude: [] }, DEFAULT_TERMS);
   const { onDrift, match, refresh } = terms;
   return (
     <>

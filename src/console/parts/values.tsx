@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { DEFAULT_TERMS, type Terms } from '../../snapshot/terms.js';
 import { counted, idName, someOf } from '../../snapshot/diff/names.js';
+import { hexOf } from '../../snapshot/snapshot.js';
 import { reviewPath, serverPath } from '../paths.js';
 import { Text } from './text.js';
 
@@ -44,7 +45,7 @@ export function ServerLink({ server }: { server: string }): VNode {
 }
 
 export function shortDigest(digest: string): string {
-  return digest.slice('sha256:'.length, 'sha256:'.length + 12);
+  return hexOf(digest, 12);
 }
 
 export function DigestLink(subject: { server: string; digest: string }): VNode {

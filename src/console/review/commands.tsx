@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
-import { canonical } from '../../snapshot/json.js';
-import { DEFAULT_TERMS } from '../../snapshot/terms.js';
+import { DEFAULT_TERMS, sameTerms } from '../../snapshot/terms.js';
 import { Command } from '../parts/values.js';
 import type { Review, Viewer } from '../source.js';
 import { isApproved } from './page.js';
@@ -10,7 +9,7 @@ export function DecisionCommands({ review, viewer }: { review: Review; viewer: V
   if (viewer.role === 'auditor' || isApproved(review)) return null;
   const subject = `${review.server} ${review.digest}`;
   const { signedTerms } = review;
-  const isDefault = canonical(signedTerms?.terms ?? DEFAULT_TERMS) === canonical(DEFAULT_TERMS);
+  const isDefault = sameTerms(signedTerms?.terms ?? DEFAULT_TERMS, DEFAULT_TERMS);
   const terms = isDefault ? '' : ` --terms-of ${signedTerms?.approvers[0] ?? ''}`;
   return (
     <section class="card decide">

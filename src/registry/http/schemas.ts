@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { ENTRY_KINDS } from '../../client/api/types.js';
-import type { Digest } from '../../snapshot/snapshot.js';
+import { DIGEST_PATTERN, type Digest } from '../../snapshot/snapshot.js';
 import { NAME } from '../../trust/names.js';
 import { MAX_SEARCH_LENGTH } from '../limits.js';
 
@@ -10,10 +10,7 @@ export const server = z
   .regex(NAME, 'must be up to 128 letters, digits and ._-, starting with a letter or digit');
 export const digest = z
   .string()
-  .regex(/^sha256:[0-9a-f]{64}$/, 'must be sha256: and 64 hex digits') as unknown as z.ZodType<
-  Digest,
-  Digest
->;
+  .regex(DIGEST_PATTERN, 'must be sha256: and 64 hex digits') as unknown as z.ZodType<Digest, Digest>;
 export const time = z.iso.datetime();
 export const kind = z.enum(ENTRY_KINDS);
 export const hashes = z.array(z.string());
