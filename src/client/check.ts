@@ -6,7 +6,7 @@ import type { LiveItem } from '../snapshot/live.js';
 import { SNAPSHOT_FORMAT, type Snapshot } from '../snapshot/snapshot.js';
 import { Refusal } from '../trust/refusal.js';
 import { refusal } from './guard/errors.js';
-import { EMPTY_VIEW, hasDrift, Judge, signedProbes } from './guard/verdict.js';
+import { EMPTY_VIEW, hasDrift, Judge, signedProbes } from './guard/ruling.js';
 import type { Approved, StandingSource } from './standing.js';
 
 export type Checked =
@@ -52,19 +52,19 @@ export async function checkTarget(
   const isSampled = (item: LiveItem): boolean => Object.keys(sampleIn(item.arguments)).length > 0;
   const items = seen.filter((item) => item.kind !== 'resource' && !isSampled(item));
   const probed = seen.filter((item) => item.arguments);
-  const verdict = judge.judge(await source.load(), {
+  const ruling = judge.judge(await source.load(), {
     items,
     probed,
     listed: ['tool', 'prompt', 'resourceTemplate', 'skill', 'event'],
   });
-  const { approval, coverage, code } = verdict;
-  if (!approval || !coverage || hasDrift(verdict)) {
+  const { approval, coverage, code } = ruling;
+  if (!approval || !coverage || hasDrift(ruling)) {
     const shown =
-      coverage?.amended(new Set([...verdict.uncoveredIds, ...verdict.missing]), captured.snapshot) ??
+      coverage?.amended(new Set([...ruling.uncoveredIds, ...ruling.missing]), captured.snapshot) ??
       captured.snapshot;
     return { refusal: refusal(server, code ?? 'changed'), approval, shown };
   }
-  if (signedProbes(verdict, items).some(({ id }) => !probed.some((content) => content.id === id))) {
+  if (signedProbes(ruling, items).some(({ id }) => !probed.some((content) => content.id === id))) {
     throw new Refusal(
       'unreachable',
       `A pinned prompt of "${server}" gave no content. Check that the server works, and try again.`,

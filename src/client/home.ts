@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { UsageError } from '../trust/errors.js';
 import { MAX_TRUST_FILE_BYTES } from '../trust/limits.js';
 import { parseTrust, type Trust } from '../trust/trust-file.js';
+import { MAX_SETTING_BYTES } from './limits.js';
 import { readTextIfPresent } from './text-file.js';
-
-export const MAX_SETTING_BYTES = 16 * 1024;
 
 // Fixed, and writable only by an administrator: no variable may point a guard away from the managed copy.
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -96,24 +93,6 @@ export class Home {
       );
     }
     return token;
-  }
-}
-
-/** Creates a folder, and any above it, that only its owner can enter. */
-export function makePrivateFolder(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
-}
-
-/** Replaces a file atomically. Only its owner can read it. */
-export function writePrivateFile(path: string, content: string | Buffer): void {
-  makePrivateFolder(dirname(path));
-  // Not write-file-atomic, which would hook the signals of an application that hosts a guard.
-  const partial = `${path}.${randomUUID()}`;
-  try {
-    writeFileSync(partial, content, { flag: 'wx', mode: 0o600, flush: true });
-    renameSync(partial, path);
-  } finally {
-    rmSync(partial, { force: true });
   }
 }
 

@@ -18,7 +18,7 @@ const SIGN_IN_ERRORS = ['UnauthorizedError', 'InsufficientScopeError'];
 const SCOPES = /^[\w:./ -]{1,512}$/;
 
 /** The SDKs copy what a server sent into their errors. Only the HTTP status and the system's error code are kept. */
-export function withoutServerText(error: unknown): Error {
+export function transportFailure(error: unknown): Error {
   if (error instanceof Error && SIGN_IN_ERRORS.includes(error.constructor.name)) {
     const message = 'The server wants a sign-in, or one with more scopes.';
     const { requiredScope } = error as { requiredScope?: unknown };
@@ -56,7 +56,7 @@ export function connectTransport(transport: Transport): {
         if (typeof id !== 'number' || method === undefined) return;
         const answer = method === 'server/discover' ? discoveryError(error) : undefined;
         if (answer) events.message({ id, error: answer });
-        else events.failed(id, withoutServerText(error));
+        else events.failed(id, transportFailure(error));
       });
     let initializing: Promise<void> | undefined;
     return {

@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from '../snapshot/json.js';
 import { Guard } from './guard/guard.js';
 import type { GuardServices } from './guard/host.js';
 import { Home } from './home.js';
-import { connectTransport, withoutServerText, type Transport } from './sdk-connection.js';
+import { connectTransport, transportFailure, type Transport } from './sdk-connection.js';
 import { openServices } from './services.js';
 import type { StandingSource } from './standing.js';
 import { surroundingsOfTransport } from './transport-facts.js';
@@ -65,7 +65,7 @@ export function guardWith<T extends Transport>(
     onmessage: transport.onmessage,
     onclose: transport.onclose,
     onerror: transport.onerror,
-    start: () => transport.start().catch((error: unknown) => Promise.reject(withoutServerText(error))),
+    start: () => transport.start().catch((error: unknown) => Promise.reject(transportFailure(error))),
     send: (message, native) => send(message, native),
     async close() {
       await filter.close();
@@ -91,7 +91,7 @@ export function guardWith<T extends Transport>(
     ended: () => undefined,
   });
   transport.onmessage = undefined;
-  transport.onerror = (error) => outer.onerror?.(withoutServerText(error));
+  transport.onerror = (error) => outer.onerror?.(transportFailure(error));
   transport.onclose = () => {
     lose(new ConnectionError('unreachable', 'The connection was closed.'));
     // After the open requests have been refused, so that their callers get the typed error.

@@ -1,7 +1,7 @@
 import type { Digest } from '../snapshot/snapshot.js';
 import type { RefusalCode } from '../trust/refusal.js';
 
-/** One verdict of a guard. It holds no arguments and no results. */
+/** One ruling of a guard. It holds no arguments and no results. */
 export interface Use {
   /** The id of an approved item. Empty when the request named none, or named one that no approval holds. */
   item: string;

@@ -1,5 +1,5 @@
 // Whether an approval names an entry's launch. Nothing is started, so drift in metadata is left to the guard.
-import { EMPTY_VIEW, Judge } from '../client/guard/verdict.js';
+import { EMPTY_VIEW, Judge } from '../client/guard/ruling.js';
 import type { Home } from '../client/home.js';
 import type { Standing } from '../client/standing.js';
 import { openStanding } from '../client/status/source.js';

@@ -1,8 +1,7 @@
 import { isObject, type JsonObject } from '../snapshot/json.js';
 import { parseJson } from './json-text.js';
+import { MAX_REMEMBERED_ANSWERS, MAX_REMEMBERED_BYTES } from './limits.js';
 
-const REMEMBERED = 128;
-const REMEMBERED_BYTES = 64 * 1024 * 1024;
 /** Metadata answers, which a guard asks for again and again. */
 const REPEATING = ['tools', 'prompts', 'messages'];
 /** Serialisers put the id first or last. */
@@ -62,8 +61,8 @@ export class MessageDecoder {
     };
     let total = 0;
     this.remembered = [latest, ...this.remembered]
-      .slice(0, REMEMBERED)
-      .filter(({ beforeId, afterId }) => (total += beforeId.length + afterId.length) <= REMEMBERED_BYTES);
+      .slice(0, MAX_REMEMBERED_ANSWERS)
+      .filter(({ beforeId, afterId }) => (total += beforeId.length + afterId.length) <= MAX_REMEMBERED_BYTES);
   }
 }
 

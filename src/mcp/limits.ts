@@ -25,3 +25,10 @@ export const CLOCK_TICK_MS = 1100;
 /** Numbers such as `1.0` or a big integer, outside a tool's structured content. */
 export const MAX_INEXACT_NUMBERS = 2_000_000;
 export const MAX_CURSOR_LENGTH = 64 * 1024;
+/** Metadata answers that one decoder keeps, to know a repeat by its bytes. */
+export const MAX_REMEMBERED_ANSWERS = 128;
+export const MAX_REMEMBERED_BYTES = 64 * 1024 * 1024;
+/** For a server to exit, before each harder way of ending it. */
+export const EXIT_GRACE_MS = 1000;
+/** How long output may still arrive after the server's exit, when a child of its own holds the pipe open. */
+export const LAST_OUTPUT_MS = 500;

@@ -2,8 +2,8 @@ import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { EXIT_GRACE_MS } from './limits.js';
 
-const GRACE_MS = 1000;
 const POLL_MS = 20;
 export const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 
@@ -42,7 +42,7 @@ async function endGroup(child: ChildProcess, pid: number): Promise<void> {
   child.stdin?.end();
   await exited(child);
   if (signal(targets, 'SIGTERM')) {
-    for (let waited = 0; waited < GRACE_MS && signal(targets, 0); waited += POLL_MS) {
+    for (let waited = 0; waited < EXIT_GRACE_MS && signal(targets, 0); waited += POLL_MS) {
       await sleep(POLL_MS);
     }
     signal(targets, 'SIGKILL');
@@ -66,7 +66,7 @@ function isRunning(child: ChildProcess): boolean {
 
 async function exited(child: ChildProcess): Promise<void> {
   if (isRunning(child))
-    await once(child, 'exit', { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
+    await once(child, 'exit', { signal: AbortSignal.timeout(EXIT_GRACE_MS) }).catch(() => undefined);
 }
 
 /** Whether any of the targets still exists. */
@@ -92,6 +92,6 @@ async function descendantsOf(root: number): Promise<number[]> {
 
 function output(program: string, args: string[]): Promise<string> {
   return new Promise((resolve) =>
-    execFile(program, args, { env: {}, timeout: GRACE_MS * 5 }, (_error, stdout) => resolve(stdout)),
+    execFile(program, args, { env: {}, timeout: EXIT_GRACE_MS * 5 }, (_error, stdout) => resolve(stdout)),
   );
 }

@@ -2,12 +2,9 @@ import spawn from 'cross-spawn';
 import { ConnectionError, type CommandTarget, type Connection, type ConnectionEvents } from './connection.js';
 import { MessageDecoder } from './decoder.js';
 import { stringifyJson } from './json-text.js';
-import { MAX_UNREAD_BYTES } from './limits.js';
+import { LAST_OUTPUT_MS, MAX_UNREAD_BYTES } from './limits.js';
 import { LineSplitter } from './lines.js';
 import { HAS_PROCESS_GROUPS, superviseTree } from './process-tree.js';
-
-/** How long output may still arrive after the server's exit, when a child of its own holds the pipe open. */
-const DRAIN_MS = 500;
 
 /** The user's environment without toolvouch's own variables, which hold a token and a passphrase. */
 export function serverEnvironment(added?: Record<string, string>): NodeJS.ProcessEnv {
@@ -77,7 +74,7 @@ export function connectStdio(
     const report = (): void =>
       lose(new ConnectionError('unreachable', `The server exited (${signal ?? `code ${code ?? 0}`}).`));
     child.on('close', report);
-    setTimeout(report, DRAIN_MS).unref();
+    setTimeout(report, LAST_OUTPUT_MS).unref();
   });
 
   return {

@@ -6,10 +6,8 @@ import { MAX_UNREAD_BYTES } from '../mcp/limits.js';
 import { LineSplitter } from '../mcp/lines.js';
 import { ERROR } from '../mcp/protocol.js';
 import { messageOf } from '../trust/errors.js';
+import { DRAIN_MS } from './limits.js';
 import { ProxySession, type ProxyPlan } from './session.js';
-
-/** How long open requests may take after the client has closed its end. */
-const DRAIN_MS = 4000;
 
 /** Serves one client on this process's standard input and output. Resolves to false if the server went first. */
 export async function serveStdio(plan: ProxyPlan, stopped: Promise<unknown>): Promise<boolean> {

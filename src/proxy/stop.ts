@@ -1,4 +1,4 @@
-const PARENT_CHECK_MS = 500;
+import { PARENT_CHECK_MS } from './limits.js';
 
 /** Resolves on a signal, or when the parent process has died while something else holds its pipe open. */
 export function whenStopped(): Promise<void> {

@@ -20,7 +20,7 @@ const use = (fields = {}) => ({
   ...fields,
 });
 const unreachable = {
-  call: () => Promise.reject(new Error('The registry is down.')),
+  report: () => Promise.reject(new Error('The registry is down.')),
 } as unknown as RegistryClient;
 
 async function setUp(t) {
@@ -160,7 +160,7 @@ await t.test('an exit saves the counts, and a kill shows as a gap', async (t) =>
   const { r, usage, agent, spool } = await setUp(t);
   const guard = (then) => {
     const script = `import { Recorder } from './src/client/usage/recorder.ts';
-      new Recorder('notes', ${JSON.stringify(spool)}, { call: () => Promise.reject() }).record(${JSON.stringify(use())}); ${then}`;
+      new Recorder('notes', ${JSON.stringify(spool)}, { report: () => Promise.reject() }).record(${JSON.stringify(use())}); ${then}`;
     return spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
       cwd: ROOT,
       env: cleanEnvironment(),

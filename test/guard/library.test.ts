@@ -1,7 +1,7 @@
 // The library's wrapper, over a transport in this process.
 import { inspect } from 'node:util';
 import t from 'tap';
-import { withoutServerText } from '../../src/client/sdk-connection.js';
+import { transportFailure } from '../../src/client/sdk-connection.js';
 import { MemoryApprovals } from '../../src/client/testing.js';
 import { surroundingsOfTransport } from '../../src/client/transport-facts.js';
 import { guard } from '../../src/client/transport.js';
@@ -42,12 +42,12 @@ t.test("a transport's error keeps only an HTTP status or a system code", async (
     [{ code: POISON, cause: { code: 'ECONNREFUSED' } }, 'ECONNREFUSED'],
     [{ code: ['ABC'] }, 'no code'],
   ])
-    t.equal(withoutServerText(failure(fields)).message, `The transport failed (${kept}).`);
-  t.equal(withoutServerText(undefined).code, 'unreachable');
+    t.equal(transportFailure(failure(fields)).message, `The transport failed (${kept}).`);
+  t.equal(transportFailure(undefined).code, 'unreachable');
 
   class InsufficientScopeError extends Error {}
   for (const [requiredScope, kept] of [['notes:write', 'notes:write'], [`${POISON}!`], [['a']]]) {
-    const error = withoutServerText(Object.assign(new InsufficientScopeError(POISON), { requiredScope }));
+    const error = transportFailure(Object.assign(new InsufficientScopeError(POISON), { requiredScope }));
     t.strictSame([error instanceof InsufficientScopeError, error.requiredScope], [true, kept]);
     t.notMatch(inspect(error), POISON);
   }

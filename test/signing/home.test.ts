@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { Home, writePrivateFile } from '../../src/client/home.js';
+import { Home } from '../../src/client/home.js';
+import { writePrivateFile } from '../../src/client/private-file.js';
 import { formatTrust, trustFor } from '../../src/trust/trust-file.js';
 import { scratch } from '../support/cli.js';
 import { Ledger } from '../support/ledger.js';

@@ -106,4 +106,4 @@ export function report(r, counts = [{}], fields = {}) {
   };
 }
 
-export const send = (api, json) => api.call('POST', '/v1/reports', { json });
+export const send = (api, json) => api.report(json);

@@ -174,3 +174,8 @@ export async function startRegistry(t, { newLocation = undefined } = {}) {
     },
   };
 }
+
+/** The log's entries from `start`. It may give fewer than `limit`, and gives none past the end. */
+export async function entriesOf(api, start = 0, limit = undefined) {
+  return (await api.call('GET', '/v1/log/entries', { query: { start, limit } })).items;
+}

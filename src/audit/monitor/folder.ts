@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { open, readdir, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makePrivateFolder, writePrivateFile } from '../../client/home.js';
+import { makePrivateFolder, writePrivateFile } from '../../client/private-file.js';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { UsageError } from '../../trust/errors.js';
 import { LogCopy } from '../copy.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { RegistryClient } from '../../client/api/registry-client.js';
-import { makePrivateFolder } from '../../client/home.js';
+import { makePrivateFolder } from '../../client/private-file.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import type { Trust } from '../../trust/trust-file.js';
 import { MONITOR_LOCK_MS } from '../limits.js';

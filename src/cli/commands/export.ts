@@ -8,7 +8,7 @@ import { CURSOR_HEADER, ENTRIES_HEADER, FORMAT_NAMES, type Format } from '../../
 import { EXPORT_SILENCE_MS } from '../../audit/limits.js';
 import { describeScope, parseScope, type ScopeWords } from '../../audit/scope.js';
 import { Deadline } from '../../client/api/deadline.js';
-import { Endpoint, malformedAnswer } from '../../client/api/endpoint.js';
+import { RegistryEndpoint, malformedAnswer } from '../../client/api/endpoint.js';
 import { RegistryError } from '../../client/api/registry-error.js';
 import { Home } from '../../client/home.js';
 import type { HttpResponse } from '../../mcp/http/request.js';
@@ -38,7 +38,7 @@ export default function exportRecord(command: Command): void {
       const scope = parseScope(query, new Date());
       if (out === '-' && json) throw new UsageError('--json needs standard output, so give --out a file.');
       const home = new Home();
-      const endpoint = new Endpoint(home.trust().registry, home.token());
+      const endpoint = new RegistryEndpoint(home.trust().registry, home.token());
       const { entries, bytes, cursor } = await writing(out, (file) => {
         notify(`Exporting ${describeScope(scope)}.`);
         return download(endpoint, query, file);
@@ -57,7 +57,7 @@ export default function exportRecord(command: Command): void {
 }
 
 async function download(
-  endpoint: Endpoint,
+  endpoint: RegistryEndpoint,
   query: object,
   file: Writable,
 ): Promise<{ entries: number; bytes: number; cursor?: string }> {

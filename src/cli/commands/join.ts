@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { RegistryClient } from '../../client/api/registry-client.js';
-import { checkedToken, Home, MAX_SETTING_BYTES, writePrivateFile } from '../../client/home.js';
+import { checkedToken, Home } from '../../client/home.js';
+import { MAX_SETTING_BYTES } from '../../client/limits.js';
+import { writePrivateFile } from '../../client/private-file.js';
 import { recall } from '../../client/status/fresh.js';
 import { policyUnder } from '../../signing/joining.js';
 import { revealLine } from '../../snapshot/hidden.js';

@@ -1,6 +1,6 @@
 // Why one server is allowed or refused.
 import { checkTarget } from '../../client/check.js';
-import { EMPTY_VIEW, Judge } from '../../client/guard/verdict.js';
+import { EMPTY_VIEW, Judge } from '../../client/guard/ruling.js';
 import type { Home } from '../../client/home.js';
 import type { Standing, StandingSource } from '../../client/standing.js';
 import { fetchStatus } from '../../client/status/fresh.js';

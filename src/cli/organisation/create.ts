@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { registryUrl } from '../../client/api/endpoint.js';
-import { writePrivateFile, type Home, type RegistryLocation } from '../../client/home.js';
+import type { Home, RegistryLocation } from '../../client/home.js';
+import { writePrivateFile } from '../../client/private-file.js';
 import { createRegistry, registryExists } from '../../registry/create.js';
 import { newToken } from '../../registry/tokens/secret.js';
 import { generateKey, lockKey, writeKeyFile } from '../../signing/key-file.js';

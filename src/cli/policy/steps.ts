@@ -1,7 +1,8 @@
 // What every change of policy goes through: show it, sign it with the root keys at hand, then publish or pass it on.
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { writePrivateFile, type Home } from '../../client/home.js';
+import type { Home } from '../../client/home.js';
+import { writePrivateFile } from '../../client/private-file.js';
 import { fetchPolicy } from '../../client/status/fresh.js';
 import { readText } from '../../client/text-file.js';
 import { heldKeys, isAmong, type HeldKey } from '../../signing/keyring.js';

@@ -25,7 +25,7 @@ export interface Call extends CallOptions {
   repeatable?: boolean;
 }
 
-export class Endpoint {
+export class RegistryEndpoint {
   readonly #base: URL;
   readonly #token: string;
 

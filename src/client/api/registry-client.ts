@@ -4,7 +4,7 @@ import { isObject } from '../../snapshot/json.js';
 import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { digestOf, type Digest } from '../../snapshot/snapshot.js';
 import { Refusal } from '../../trust/refusal.js';
-import { Endpoint, malformedAnswer, parseAnswer, type Call, type CallOptions } from './endpoint.js';
+import { RegistryEndpoint, malformedAnswer, parseAnswer, type Call, type CallOptions } from './endpoint.js';
 import { everyItem } from './pages.js';
 import { followStatuses, type WatchOptions } from './status-stream.js';
 import type {
@@ -23,7 +23,6 @@ import type {
   RequestSource,
   RequestSummary,
   ServerSummary,
-  StoredEntry,
   TokenRequest,
   TokenSummary,
 } from './types.js';
@@ -31,10 +30,10 @@ import type {
 const segment = encodeURIComponent;
 
 export class RegistryClient {
-  readonly #endpoint: Endpoint;
+  readonly #endpoint: RegistryEndpoint;
 
   constructor({ url, token }: { url: string; token: string }) {
-    this.#endpoint = new Endpoint(url, token);
+    this.#endpoint = new RegistryEndpoint(url, token);
   }
 
   status(server: string, options?: CallOptions): Promise<unknown> {
@@ -122,11 +121,6 @@ export class RegistryClient {
     return this.call('GET', `/v1/log/entries/${index}`, options);
   }
 
-  /** May give fewer than `limit`, and gives none past the end. */
-  async entries(start: number, limit?: number, options?: CallOptions): Promise<StoredEntry[]> {
-    return (await this.#page<StoredEntry>('/v1/log/entries', { start, limit }, options)).items;
-  }
-
   submit(bundle: unknown, options?: CallOptions): Promise<LoggedEntry> {
     return this.call('POST', '/v1/statements', { ...options, json: bundle, repeatable: true });
   }
@@ -146,6 +140,11 @@ export class RegistryClient {
     return (
       await this.call<{ dropped: number }>('DELETE', `/v1/tokens/${segment(tokenId)}/requests`, options)
     ).dropped;
+  }
+
+  /** The registry ignores a report that it already has. */
+  async report(report: unknown, options?: CallOptions): Promise<void> {
+    await this.call('POST', '/v1/reports', { ...options, json: report, repeatable: true });
   }
 
   me(options?: CallOptions): Promise<TokenSummary> {

@@ -1,7 +1,7 @@
 import { mediaTypeOf } from '../../mcp/http/body.js';
 import { readEvents } from '../../mcp/http/event-stream.js';
 import { Deadline } from './deadline.js';
-import { asRegistryError, malformedAnswer, parseAnswer, type Endpoint } from './endpoint.js';
+import { asRegistryError, malformedAnswer, parseAnswer, type RegistryEndpoint } from './endpoint.js';
 import { FIRST_EVENT_MS, MAX_ANSWER_BYTES, MAX_SILENCE_MS } from './limits.js';
 import { RegistryError } from './registry-error.js';
 
@@ -11,7 +11,7 @@ export interface WatchOptions {
 
 /** Follows one stream, which never keeps the process alive. It resolves only when `signal` aborts. */
 export async function followStatuses(
-  endpoint: Endpoint,
+  endpoint: RegistryEndpoint,
   path: string,
   { signal }: WatchOptions,
   onStatus: (status: unknown) => void,

@@ -3,12 +3,12 @@ import type { JsonObject } from '../../snapshot/json.js';
 import type { Refusal, RefusalCode } from '../../trust/refusal.js';
 import type { Call, Calls } from './calls.js';
 import type { GuardHost } from './host.js';
-import { stops, type Verdict } from './verdict.js';
+import { stops, type Ruling } from './ruling.js';
 
 /** The capabilities whose lists can be announced as changed. */
 export const ANNOUNCED = ['tools', 'prompts', 'resources'] as const;
 
-/** Tells the client to list again when the verdict changes what it would get. */
+/** Tells the client to list again when the ruling changes what it would get. */
 export class Announcer {
   /** Whether a client of the first era has finished its handshake. In the second, only subscriptions carry news. */
   isListening = false;
@@ -39,18 +39,18 @@ export class Announcer {
     this.host.changed?.(refusal);
   }
 
-  onVerdict(verdict: Verdict): void {
+  onRuling(ruling: Ruling): void {
     // A stale guard first tries to fetch a status. If that fails, the reason comes with the refused request.
-    if (verdict.code === 'stale') return;
-    const code = stops(verdict) ? verdict.code : undefined;
-    const withheld = [...verdict.uncoveredIds].filter((id) => /^(?:tool|prompt):/.test(id));
+    if (ruling.code === 'stale') return;
+    const code = stops(ruling) ? ruling.code : undefined;
+    const withheld = [...ruling.uncoveredIds].filter((id) => /^(?:tool|prompt):/.test(id));
     const outcome = code
       ? 'refused'
       : JSON.stringify([
-          verdict.approval?.digest,
-          verdict.terms,
-          verdict.observing,
-          [...verdict.excluded],
+          ruling.approval?.digest,
+          ruling.terms,
+          ruling.observing,
+          [...ruling.excluded],
           withheld,
         ]);
     const before = this.told;
@@ -61,7 +61,7 @@ export class Announcer {
     for (const capability of ANNOUNCED) this.announce(capability);
   }
 
-  /** Resolves on the next verdict, or when the call is cancelled. */
+  /** Resolves on the next ruling, or when the call is cancelled. */
   nextChange(call: Call): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../snapshot/json.js';
 import type { RefusalCode } from '../../trust/refusal.js';
 import { ErrorReply } from './errors.js';
 import { MAX_OPEN_CALLS } from './limits.js';
-import type { Verdict } from './verdict.js';
+import type { Ruling } from './ruling.js';
 
 /** One request of the client, from its arrival to its answer. */
 export interface Call {
@@ -12,9 +12,9 @@ export interface Call {
   readonly params: JsonObject | undefined;
   readonly envelope: JsonObject | undefined;
   readonly native: unknown;
-  /** The item that it names, and the verdict that it met, for the report of use. */
+  /** The item that it names, and the ruling that it met, for the report of use. */
   item: string;
-  verdict: Verdict | undefined;
+  ruling: Ruling | undefined;
   /** The refusal that the client did not get as an error: observe mode let it pass, or the proxy answered itself. */
   unspoken: RefusalCode | undefined;
   /** Set once it is sent on. */
@@ -45,7 +45,7 @@ export class Calls {
       envelope: envelopeOf(params),
       native,
       item: '',
-      verdict: undefined,
+      ruling: undefined,
       unspoken: undefined,
       upstreamId: undefined,
       cancelled: false,

@@ -10,7 +10,7 @@ import { tokensInJson } from '../../snapshot/secrets.js';
 import { slot } from '../../snapshot/slots.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Upstream } from './upstream.js';
-import { signedProbes, type Verdict } from './verdict.js';
+import { signedProbes, type Ruling } from './ruling.js';
 
 /**
  * The snapshot whose approval would end this drift: the approved one, with what changed replaced.
@@ -19,10 +19,10 @@ import { signedProbes, type Verdict } from './verdict.js';
 export async function driftSnapshot(
   upstream: Upstream,
   inquire: Inquire,
-  verdict: Verdict,
+  ruling: Ruling,
   surroundings: Surroundings,
 ): Promise<Omit<Snapshot, 'format'>> {
-  const { coverage, excluded } = verdict;
+  const { coverage, excluded } = ruling;
   const failures: Failures = new Map([...excluded].map((id) => [id, 'failed']));
   await upstream.ready();
   const survey = new Survey(inquire, failures);
@@ -32,13 +32,13 @@ export async function driftSnapshot(
     ({ kind }) => kind !== 'resource',
   );
   const prompts = listed.filter(({ kind }) => kind === 'prompt');
-  for (const { id, arguments: probe } of signedProbes(verdict, prompts)) {
+  for (const { id, arguments: probe } of signedProbes(ruling, prompts)) {
     const prompt = prompts.find((candidate) => candidate.id === id);
     if (prompt) seen.push(...(await new Survey(inquire, new Map()).contents(prompt, [probe])));
   }
 
   const uncovered = [
-    ...verdict.uncovered,
+    ...ruling.uncovered,
     ...seen.filter((item) => !excluded.has(item.id) && !coverage?.contains(item)),
   ];
   const changed = new Set(uncovered.map(({ id }) => id));
@@ -47,10 +47,10 @@ export async function driftSnapshot(
   const contents = await probeTwice(
     survey,
     prompts.filter(({ id }) => changed.has(id)),
-    verdict,
+    ruling,
     failures,
   );
-  const items = [...contents, ...seen, ...verdict.uncovered].filter(({ id }) => changed.has(id));
+  const items = [...contents, ...seen, ...ruling.uncovered].filter(({ id }) => changed.has(id));
   // The server may echo a token that the guard was never told of, such as one that an SDK transport got by OAuth.
   const approvedText = JSON.stringify(coverage?.snapshot.items ?? []);
   const known = new Set(tokensInJson(approvedText));
@@ -69,7 +69,7 @@ export async function driftSnapshot(
   fresh.uncaptured = fresh.uncaptured.filter(({ id }) => !holdsToken(JSON.stringify(id)));
   if (!coverage) return { launch: surroundings.launch, ...fresh };
   return coverage.amended(
-    new Set([...changed, ...verdict.missing, ...fresh.uncaptured.map(({ id }) => coverage.liveId(id))]),
+    new Set([...changed, ...ruling.missing, ...fresh.uncaptured.map(({ id }) => coverage.liveId(id))]),
     fresh,
   );
 }
@@ -77,7 +77,7 @@ export async function driftSnapshot(
 async function probeTwice(
   survey: Survey,
   prompts: LiveItem[],
-  { coverage }: Verdict,
+  { coverage }: Ruling,
   failures: Failures,
 ): Promise<LiveItem[]> {
   const probe = async (): Promise<LiveItem[]> => {

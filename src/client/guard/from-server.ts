@@ -6,7 +6,7 @@ import { ErrorReply, errorResponse } from './errors.js';
 import { MAX_OPEN_SERVER_REQUESTS } from './limits.js';
 import { mayAsk } from './relay.js';
 import type { Context } from './requests/context.js';
-import { allowsMethod, stops, type Verdict } from './verdict.js';
+import { allowsMethod, stops, type Ruling } from './ruling.js';
 
 const LIST_CHANGED = /^notifications\/(?:tools|prompts|resources|skills|events)\/list_changed$/;
 const RUNTIME_NOTIFICATION =
@@ -29,16 +29,16 @@ export class FromServer implements Omit<Peer, 'closed'> {
   notification(method: string, params: JsonObject | undefined, during?: number): void {
     const { inspector, announcer, relay, host } = this.context;
     const subscription = this.calls.byUpstreamId(objectAt(params, '_meta')[META.subscriptionId]);
-    const verdict = inspector.verdict();
+    const ruling = inspector.ruling();
     if (method === 'notifications/subscriptions/acknowledged') {
       if (subscription) announcer.acknowledge(subscription, objectAt(params, 'notifications'));
     } else if (method === 'notifications/cancelled') {
       this.cancelled(params?.requestId);
     } else if (LIST_CHANGED.test(method)) {
       this.onListChanged();
-      if (!stops(verdict) && (subscription ?? announcer.isListening)) announcer.notify(method, subscription);
-    } else if (!stops(verdict) && (RUNTIME_NOTIFICATION.test(method) || mayNotify(verdict, method))) {
-      const passed = relay.scrub(params ?? {}, verdict);
+      if (!stops(ruling) && (subscription ?? announcer.isListening)) announcer.notify(method, subscription);
+    } else if (!stops(ruling) && (RUNTIME_NOTIFICATION.test(method) || mayNotify(ruling, method))) {
+      const passed = relay.scrub(params ?? {}, ruling);
       const progressOf =
         method === 'notifications/progress' ? this.calls.byProgressToken(params?.progressToken) : undefined;
       const related = subscription ?? progressOf ?? this.calls.byUpstreamId(during);
@@ -48,18 +48,18 @@ export class FromServer implements Omit<Peer, 'closed'> {
 
   request(serverId: Json, method: string, params: JsonObject | undefined, during?: number): void {
     const { inspector, upstream, gate, relay, host } = this.context;
-    const verdict = inspector.verdict();
+    const ruling = inspector.ruling();
     // Neither of these carries text, and some servers cannot start without their roots.
     const isTextless = method === 'ping' || method === 'roots/list';
     const isAllowed = isTextless
-      ? verdict.approval !== undefined || verdict.observing
-      : !stops(verdict) && (mayAsk(verdict, method) || CLIENT_TASKS.test(method));
-    const passed = params && !isTextless ? relay.scrub(params, verdict) : undefined;
+      ? ruling.approval !== undefined || ruling.observing
+      : !stops(ruling) && (mayAsk(ruling, method) || CLIENT_TASKS.test(method));
+    const passed = params && !isTextless ? relay.scrub(params, ruling) : undefined;
     if (!isAllowed || (params && !isTextless && !passed)) {
-      const refusal = stops(verdict) ? gate.refusal(verdict.code) : gate.refusal('unapproved', 'sampling');
+      const refusal = stops(ruling) ? gate.refusal(ruling.code) : gate.refusal('unapproved', 'sampling');
       host.services.uses?.record({
         item: '',
-        digest: verdict.approval?.digest,
+        digest: ruling.approval?.digest,
         outcome: refusal.code,
         observed: false,
       });
@@ -105,6 +105,6 @@ export class FromServer implements Omit<Peer, 'closed'> {
   }
 }
 
-function mayNotify(verdict: Verdict, method: string): boolean {
-  return method !== 'sampling/createMessage' && (verdict.observing || allowsMethod(verdict, method));
+function mayNotify(ruling: Ruling, method: string): boolean {
+  return method !== 'sampling/createMessage' && (ruling.observing || allowsMethod(ruling, method));
 }

@@ -8,9 +8,9 @@ import type { GuardHost } from './host.js';
 import type { Inspector } from './inspector.js';
 import type { Refresher } from './refresher.js';
 import type { Upstream } from './upstream.js';
-import type { Verdict } from './verdict.js';
+import type { Ruling } from './ruling.js';
 
-/** The steps between a request and the server. Each returns a verdict that lets it go on, or throws a `Refusal`. */
+/** The steps between a request and the server. Each returns a ruling that lets it go on, or throws a `Refusal`. */
 export class Gate {
   constructor(
     private readonly host: GuardHost,
@@ -20,31 +20,31 @@ export class Gate {
     private readonly requestUrl: () => string | undefined,
   ) {}
 
-  /** The verdict on what is known, with no word to the server. */
-  async standing(call?: Call): Promise<Verdict> {
-    if (this.inspector.verdict().code === 'stale') await this.host.services.standing.load();
-    return this.pass(call, this.inspector.verdict());
+  /** The ruling on what is known, with no word to the server. */
+  async standing(call?: Call): Promise<Ruling> {
+    if (this.inspector.ruling().code === 'stale') await this.host.services.standing.load();
+    return this.pass(call, this.inspector.ruling());
   }
 
   /** The same, once the server has been greeted and its handshake checked. */
-  async connected(call?: Call): Promise<Verdict> {
-    const verdict = await this.standing(call);
-    if (this.upstream.isReady) return verdict;
+  async connected(call?: Call): Promise<Ruling> {
+    const ruling = await this.standing(call);
+    if (this.upstream.isReady) return ruling;
     await this.upstream.ready().catch((error: unknown) => {
       throw this.unlistable(error);
     });
     return this.standing(call);
   }
 
-  /** The verdict on metadata that was fetched after this call arrived. This is promise 2. */
-  async beforeDispatch(call: Call): Promise<Verdict> {
-    const verdict = this.readyToRefresh() ?? (await this.connected(call));
+  /** The ruling on metadata that was fetched after this call arrived. This is promise 2. */
+  async beforeDispatch(call: Call): Promise<Ruling> {
+    const ruling = this.readyToRefresh() ?? (await this.connected(call));
     const { envelope } = call;
-    if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
+    if (this.refresher.isRecent(ruling, envelope)) return this.pass(call, ruling);
     try {
       await this.refresher.next(envelope);
       // The server announced a change while it answered, or the standing changed, so the answer may be outdated.
-      if (this.refresher.isOutdated && this.inspector.verdict().code === undefined)
+      if (this.refresher.isOutdated && this.inspector.ruling().code === undefined)
         await this.refresher.next(envelope);
     } catch (error) {
       const { observing } = await this.standing(call);
@@ -52,17 +52,17 @@ export class Gate {
         throw this.unlistable(error);
       call.unspoken ??= 'unreachable';
     }
-    const refreshed = this.inspector.verdict();
+    const refreshed = this.inspector.ruling();
     if (refreshed.code !== 'stale') return this.pass(call, refreshed);
     // Without a status that refresh did not know which probes to send.
     return this.beforeDispatch(call);
   }
 
   /** For delivering metadata. It may share a refresh that is under way, because it delivers what that one checked. */
-  async beforeDelivery(call?: Call): Promise<Verdict> {
-    const verdict = this.readyToRefresh() ?? (await this.connected(call));
+  async beforeDelivery(call?: Call): Promise<Ruling> {
+    const ruling = this.readyToRefresh() ?? (await this.connected(call));
     const { envelope } = call ?? this.upstream;
-    if (this.refresher.isRecent(verdict, envelope)) return this.pass(call, verdict);
+    if (this.refresher.isRecent(ruling, envelope)) return this.pass(call, ruling);
     try {
       await this.refresher.current(envelope);
     } catch (error) {
@@ -72,21 +72,21 @@ export class Gate {
     return this.standing(call);
   }
 
-  /** The last verdict, if nothing but a refresh stands before the next. It allows nothing by itself. */
-  private readyToRefresh(): Verdict | undefined {
-    return this.upstream.isReady && this.inspector.mayLookAgain ? this.inspector.verdict() : undefined;
+  /** The last ruling, if nothing but a refresh stands before the next. It allows nothing by itself. */
+  private readyToRefresh(): Ruling | undefined {
+    return this.upstream.isReady && this.inspector.mayLookAgain ? this.inspector.ruling() : undefined;
   }
 
-  pass(call: Call | undefined, verdict: Verdict): Verdict {
-    this.demand(call, verdict, verdict.code);
-    return verdict;
+  pass(call: Call | undefined, ruling: Ruling): Ruling {
+    this.demand(call, ruling, ruling.code);
+    return ruling;
   }
 
   /** Refuses with `code`, if there is one, unless the policy says only to observe. */
-  demand(call: Call | undefined, verdict: Verdict, code: RefusalCode | undefined, subject?: Subject): void {
-    if (call) call.verdict = verdict;
+  demand(call: Call | undefined, ruling: Ruling, code: RefusalCode | undefined, subject?: Subject): void {
+    if (call) call.ruling = ruling;
     if (code === undefined) return;
-    if (!verdict.observing) throw this.refusal(code, subject);
+    if (!ruling.observing) throw this.refusal(code, subject);
     if (call) call.unspoken ??= code;
   }
 

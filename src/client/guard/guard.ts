@@ -18,7 +18,7 @@ import { Relay } from './relay.js';
 import type { Context } from './requests/context.js';
 import { handlerOf, isKnownRequest } from './requests/routes.js';
 import { Upstream } from './upstream.js';
-import { allowsMethod, Judge, stops } from './verdict.js';
+import { allowsMethod, Judge, stops } from './ruling.js';
 
 const PLAIN_NOTIFICATIONS = [
   'notifications/progress',
@@ -57,20 +57,20 @@ export class Guard {
       standing,
       new Judge(host.launch, host.surroundings.machine),
       host.held ?? new Set(),
-      (verdict, basis) => {
-        this.filer?.onVerdict(verdict, basis);
-        announcer.onVerdict(verdict);
+      (ruling, basis) => {
+        this.filer?.onRuling(ruling, basis);
+        announcer.onRuling(ruling);
       },
     );
     this.refresher = new Refresher(upstream, inspector);
-    this.filer = requests && new Filer(host, requests, upstream, () => inspector.verdict());
+    this.filer = requests && new Filer(host, requests, upstream, () => inspector.ruling());
     const gate = new Gate(host, inspector, upstream, this.refresher, () => this.filer?.url);
     const announcer = new Announcer(host, this.calls, (code) => gate.refusal(code));
     const relay = new Relay(upstream, this.calls, inspector, gate);
     this.context = { host, gate, inspector, upstream, relay, announcer, cursors: new Map() };
     this.fromServer = new FromServer(this.context, this.calls, () => this.onListChanged());
     standing.onChange(() => {
-      if (this.hasClient && !this.closing) inspector.verdict();
+      if (this.hasClient && !this.closing) inspector.ruling();
     });
   }
 
@@ -156,14 +156,14 @@ export class Guard {
 
   private end(call: Call, refused: RefusalCode | undefined): void {
     this.calls.end(call);
-    const { item, verdict, unspoken, upstreamId } = call;
-    const outcome = refused ?? unspoken ?? (verdict && upstreamId !== undefined ? 'allowed' : undefined);
+    const { item, ruling, unspoken, upstreamId } = call;
+    const outcome = refused ?? unspoken ?? (ruling && upstreamId !== undefined ? 'allowed' : undefined);
     if (!outcome) return;
     this.host.services.uses?.record({
-      item: verdict?.coverage?.names(item) ? item : '',
-      digest: verdict?.approval?.digest,
+      item: ruling?.coverage?.names(item) ? item : '',
+      digest: ruling?.approval?.digest,
       outcome,
-      observed: !refused && unspoken !== undefined && verdict?.observing === true,
+      observed: !refused && unspoken !== undefined && ruling?.observing === true,
     });
   }
 
@@ -181,10 +181,10 @@ export class Guard {
       if (call) relay.cancel(call, params);
     } else if (upstream.isReady) {
       // A request without an id is still a request, and some servers would act on it.
-      const verdict = inspector.verdict();
-      const isAllowed = !isKnownRequest(method) && (verdict.observing || allowsMethod(verdict, method));
-      const isPlain = PLAIN_NOTIFICATIONS.includes(method) && verdict.approval !== undefined;
-      if (isPlain || (isAllowed && !stops(verdict))) upstream.exchange.tell({ method, params }, { native });
+      const ruling = inspector.ruling();
+      const isAllowed = !isKnownRequest(method) && (ruling.observing || allowsMethod(ruling, method));
+      const isPlain = PLAIN_NOTIFICATIONS.includes(method) && ruling.approval !== undefined;
+      if (isPlain || (isAllowed && !stops(ruling))) upstream.exchange.tell({ method, params }, { native });
     }
   }
 
@@ -199,7 +199,7 @@ export class Guard {
     }, delay).unref();
   }
 
-  /** A refusal here is not lost: the verdict stands, and the next request meets it. */
+  /** A refusal here is not lost: the ruling stands, and the next request meets it. */
   private checkInBackground(): void {
     const { gate, inspector } = this.context;
     const before = inspector.shown;

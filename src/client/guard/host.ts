@@ -5,7 +5,7 @@ import type { Digest, Launch } from '../../snapshot/snapshot.js';
 import type { Refusal } from '../../trust/refusal.js';
 import type { StandingSource } from '../standing.js';
 import type { UseRecorder } from '../use.js';
-import type { View } from './verdict.js';
+import type { View } from './ruling.js';
 
 /** Where a guard files what it could not allow. */
 export interface RequestDesk {
@@ -14,7 +14,7 @@ export interface RequestDesk {
   url(digest?: Digest): string;
 }
 
-/** A guard's links to the registry. Only `standing` bears on a verdict. */
+/** A guard's links to the registry. Only `standing` bears on a ruling. */
 export interface GuardServices {
   standing: StandingSource;
   requests?: RequestDesk;

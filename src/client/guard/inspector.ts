@@ -3,7 +3,7 @@ import type { ItemKind } from '../../snapshot/item.js';
 import type { LiveItem } from '../../snapshot/live.js';
 import type { Standing, StandingSource } from '../standing.js';
 import { MAX_HELD_VIEWS } from './limits.js';
-import { hasDrift, refusedOutright, stops, type Judge, type Verdict, type View } from './verdict.js';
+import { hasDrift, refusedOutright, stops, type Judge, type Ruling, type View } from './ruling.js';
 
 /** The metadata that a guard keeps current. Until the first refresh the lists are undefined. */
 export interface Shown {
@@ -15,10 +15,10 @@ export interface Shown {
 
 const STALE = refusedOutright('stale');
 
-/** Keeps what the server shows and the verdict on it, and judges again only when either side has changed. */
+/** Keeps what the server shows and the ruling on it, and judges again only when either side has changed. */
 export class Inspector {
   shown: Shown = { handshake: NO_ITEMS, tools: undefined, prompts: undefined, probed: NO_ITEMS };
-  /** What the last verdict rests on. */
+  /** What the last ruling rests on. */
   standing: Standing | undefined;
   private current = STALE;
   private heldWhenJudged = 0;
@@ -30,10 +30,10 @@ export class Inspector {
     private readonly judge: Judge,
     /** Uncovered views. Each halts the server, whatever it shows later, until an approval covers it. */
     private readonly held: Set<View>,
-    private readonly onVerdict: (verdict: Verdict, standing: Standing | undefined) => void,
+    private readonly onRuling: (ruling: Ruling, standing: Standing | undefined) => void,
   ) {}
 
-  verdict(): Verdict {
+  ruling(): Ruling {
     const standing = this.source.current();
     // Another session of the same proxy may have met drift.
     if (standing !== this.standing || this.held.size !== this.heldWhenJudged) {
@@ -45,12 +45,12 @@ export class Inspector {
 
   /** Whether a refresh could lift a refusal: the server may have moved from a release whose approval ended to one that stands. */
   get mayLookAgain(): boolean {
-    return this.held.size === 0 && this.verdict().approval !== undefined;
+    return this.held.size === 0 && this.ruling().approval !== undefined;
   }
 
-  /** The verdict that `show` would lead to, were nothing held. */
-  preview(shown: Shown): Verdict {
-    const current = this.verdict();
+  /** The ruling that `show` would lead to, were nothing held. */
+  preview(shown: Shown): Ruling {
+    const current = this.ruling();
     return isSame(shown, this.shown) || !this.standing
       ? current
       : this.judge.judge(this.standing, viewOf(shown));
@@ -70,16 +70,16 @@ export class Inspector {
     this.judgeAgain();
   }
 
-  /** The verdict with further items, which are on their way to the client and are not refreshed. */
-  assess(items: readonly LiveItem[], listed: readonly ItemKind[] = []): Verdict {
-    const current = this.verdict();
+  /** The ruling with further items, which are on their way to the client and are not refreshed. */
+  assess(items: readonly LiveItem[], listed: readonly ItemKind[] = []): Ruling {
+    const current = this.ruling();
     if (!this.standing || (listed.length === 0 && items.every((item) => current.coverage?.contains(item))))
       return current;
     const view = viewOf(this.shown, items, listed);
-    const verdict = this.judge.judge(this.standing, view);
-    if (this.holdIfHalting(verdict, view)) this.judgeAgain();
-    else if (hasDrift(verdict) && !stops(current)) this.onVerdict(verdict, this.standing);
-    return stops(this.current) ? this.current : verdict;
+    const ruling = this.judge.judge(this.standing, view);
+    if (this.holdIfHalting(ruling, view)) this.judgeAgain();
+    else if (hasDrift(ruling) && !stops(current)) this.onRuling(ruling, this.standing);
+    return stops(this.current) ? this.current : ruling;
   }
 
   /** The part of a failed refresh that did arrive. It can halt the server, but allows nothing. */
@@ -96,22 +96,22 @@ export class Inspector {
       for (const view of this.held)
         if (this.judge.judge(standing, view).code === undefined) this.held.delete(view);
       const view = viewOf(this.shown);
-      const verdict = this.judge.judge(standing, view);
+      const ruling = this.judge.judge(standing, view);
       const [earlier] = this.held;
-      if (this.isNews) this.holdIfHalting(verdict, view);
+      if (this.isNews) this.holdIfHalting(ruling, view);
       this.isNews = false;
-      this.current = earlier && !verdict.observing ? this.judge.judge(standing, earlier) : verdict;
+      this.current = earlier && !ruling.observing ? this.judge.judge(standing, earlier) : ruling;
     } else {
       this.current = STALE;
     }
     this.heldWhenJudged = this.held.size;
-    this.onVerdict(this.current, standing);
+    this.onRuling(this.current, standing);
   }
 
-  private holdIfHalting(verdict: Verdict, view: View): boolean {
-    if (!stops(verdict) || !hasDrift(verdict)) return false;
+  private holdIfHalting(ruling: Ruling, view: View): boolean {
+    if (!stops(ruling) || !hasDrift(ruling)) return false;
     // The content that was seen must be covered too, whichever probe a later approval signs.
-    const items = [...new Set([...view.items, ...verdict.uncovered])];
+    const items = [...new Set([...view.items, ...ruling.uncovered])];
     const isKnown = [...this.held].some((earlier) => {
       const known = new Set(earlier.items);
       return items.every((item) => known.has(item));

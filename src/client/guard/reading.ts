@@ -8,7 +8,7 @@ import { Repeat } from '../../mcp/repeat.js';
 import type { LiveItem } from '../../snapshot/live.js';
 import type { Inspector, Shown } from './inspector.js';
 import type { Upstream } from './upstream.js';
-import { signedProbes, type Probe } from './verdict.js';
+import { signedProbes, type Probe } from './ruling.js';
 
 /** A signed probe, with what it last returned. */
 export class Prober {
@@ -46,7 +46,7 @@ export class Reader {
     private readonly inspector: Inspector,
   ) {}
 
-  /** `steady` are the probes of the last reading, while its verdict stands. They go out along with the lists. */
+  /** `steady` are the probes of the last reading, while its ruling stands. They go out along with the lists. */
   async read(ask: Ask, steady: Prober[] | undefined): Promise<Reading> {
     const before = this.inspector.shown;
     const arrived: Reader['arrived'] = (this.arrived = []);
@@ -73,9 +73,9 @@ export class Reader {
     // Content can rule out one approval, and the next may sign other probes.
     for (;;) {
       const shown = { handshake, tools, prompts, probed: [...probed] };
-      const verdict = this.inspector.preview(shown);
+      const ruling = this.inspector.preview(shown);
       const done = new Set(probers.map(({ probe }) => JSON.stringify(probe)));
-      const wanted = verdict.terms.refresh === 'lists' ? [] : signedProbes(verdict, prompts);
+      const wanted = ruling.terms.refresh === 'lists' ? [] : signedProbes(ruling, prompts);
       const more = [...new Map(wanted.map((probe) => [JSON.stringify(probe), probe]))]
         .filter(([key]) => !done.has(key))
         .map(([, probe]) => new Prober(probe));

@@ -3,7 +3,7 @@ import { sameJson, type JsonObject } from '../../snapshot/json.js';
 import type { Inspector } from './inspector.js';
 import { Reader, type Prober } from './reading.js';
 import type { Upstream } from './upstream.js';
-import type { Verdict } from './verdict.js';
+import type { Ruling } from './ruling.js';
 
 /** A server may show each envelope other tools, so a refresh serves only requests with the one that it was made with. */
 type Envelope = JsonObject | undefined;
@@ -16,7 +16,7 @@ interface Turn {
 /** Decides when the server is read: one refresh at a time, shared where that is safe. */
 export class Refresher {
   private readonly reader: Reader;
-  private last: { verdict: Verdict; probers: Prober[]; envelope: Envelope; startedAt: number } | undefined;
+  private last: { ruling: Ruling; probers: Prober[]; envelope: Envelope; startedAt: number } | undefined;
   /** The first is under way, and the others have not begun. */
   private readonly turns: Turn[] = [];
   private outdated = true;
@@ -38,10 +38,10 @@ export class Refresher {
   }
 
   /** Whether the terms let the last refresh stand in for a new one. */
-  isRecent(verdict: Verdict, envelope: Envelope): boolean {
+  isRecent(ruling: Ruling, envelope: Envelope): boolean {
     const { last } = this;
-    const { refresh } = verdict.terms;
-    if (typeof refresh !== 'number' || this.outdated || this.turns.length > 0 || last?.verdict !== verdict)
+    const { refresh } = ruling.terms;
+    if (typeof refresh !== 'number' || this.outdated || this.turns.length > 0 || last?.ruling !== ruling)
       return false;
     return performance.now() - last.startedAt < refresh * 1000 && sameJson(last.envelope, envelope);
   }
@@ -66,14 +66,14 @@ export class Refresher {
 
   private async run(envelope: Envelope): Promise<void> {
     const startedAt = performance.now();
-    const steady = this.last?.verdict === this.inspector.verdict() ? this.last.probers : undefined;
+    const steady = this.last?.ruling === this.inspector.ruling() ? this.last.probers : undefined;
     const { standing } = this.inspector;
     this.outdated = false;
     try {
       const inquire = this.upstream.inquireAs(envelope);
       const { shown, probers } = await inquire(REFRESH_DEADLINE_MS, (ask) => this.reader.read(ask, steady));
       this.inspector.show(shown);
-      this.last = { verdict: this.inspector.verdict(), probers, envelope, startedAt };
+      this.last = { ruling: this.inspector.ruling(), probers, envelope, startedAt };
       // The probes were chosen by terms that may no longer apply.
       if (this.inspector.standing !== standing) {
         this.last = undefined;

@@ -9,7 +9,7 @@ import type { Gate } from './gate.js';
 import type { Inspector } from './inspector.js';
 import { withoutLookAlikes } from './look-alike-keys.js';
 import type { Upstream } from './upstream.js';
-import { allowsMethod, stops, withholds, type Verdict } from './verdict.js';
+import { allowsMethod, stops, withholds, type Ruling } from './ruling.js';
 
 const CANCELLED = new Error('The request was cancelled.');
 const PLAIN_INPUTS = ['elicitation/create', 'roots/list'];
@@ -17,13 +17,13 @@ const PLAIN_INPUTS = ['elicitation/create', 'roots/list'];
 const CARRIERS = ['_meta', 'inputRequests', 'method'];
 
 /** Whether the terms let the server ask the client for this. */
-export function mayAsk(verdict: Verdict, method: Json | undefined): boolean {
+export function mayAsk(ruling: Ruling, method: Json | undefined): boolean {
   if (typeof method !== 'string') return false;
   const isAllowed =
     method === 'sampling/createMessage'
-      ? verdict.terms.allow.includes('sampling')
-      : allowsMethod(verdict, method);
-  return PLAIN_INPUTS.includes(method) || isAllowed || verdict.observing;
+      ? ruling.terms.allow.includes('sampling')
+      : allowsMethod(ruling, method);
+  return PLAIN_INPUTS.includes(method) || isAllowed || ruling.observing;
 }
 
 /** Sends the client's requests on, and takes the metadata out of the run-time content that comes back. */
@@ -73,8 +73,8 @@ export class Relay {
   }
 
   runtimeResult(call: Call, result: JsonObject): JsonObject {
-    const verdict = this.checkNotRevoked(call);
-    const passed = this.scrub(result, call.verdict ?? verdict);
+    const ruling = this.checkNotRevoked(call);
+    const passed = this.scrub(result, call.ruling ?? ruling);
     if (!passed) throw this.gate.refusal('unapproved', 'sampling');
     if (!call.envelope) return passed;
     const isCached = 'cacheScope' in passed || call.method === 'resources/read';
@@ -82,24 +82,24 @@ export class Relay {
   }
 
   /** A result, or a notification's parameters. Undefined when it asks the client for an input that is not allowed. */
-  scrub(content: JsonObject, verdict: Verdict): JsonObject | undefined {
+  scrub(content: JsonObject, ruling: Ruling): JsonObject | undefined {
     let scrubbed = withoutLookAlikes(content, CARRIERS);
     if ((scrubbed.inputRequests ?? null) !== null) {
       if (!isObject(scrubbed.inputRequests)) return undefined;
       const inputs = Object.entries(scrubbed.inputRequests).map(
         ([key, input]) => [key, isObject(input) ? withoutLookAlikes(input, CARRIERS) : {}] as const,
       );
-      if (!inputs.every(([, input]) => mayAsk(verdict, input.method))) return undefined;
+      if (!inputs.every(([, input]) => mayAsk(ruling, input.method))) return undefined;
       scrubbed = { ...scrubbed, inputRequests: Object.fromEntries(inputs) };
     }
     return isObject(scrubbed._meta) ? { ...scrubbed, _meta: this.scrubMeta(scrubbed._meta) } : scrubbed;
   }
 
   /** A change does not void the result of a call that was allowed, but a revocation does. */
-  private checkNotRevoked(call: Call): Verdict {
-    const verdict = this.inspector.verdict();
-    if (verdict.code === 'revoked') this.gate.demand(call, verdict, verdict.code, 'result');
-    return verdict;
+  private checkNotRevoked(call: Call): Ruling {
+    const ruling = this.inspector.ruling();
+    if (ruling.code === 'revoked') this.gate.demand(call, ruling, ruling.code, 'result');
+    return ruling;
   }
 
   private scrubMeta(meta: JsonObject): JsonObject {
@@ -110,8 +110,8 @@ export class Relay {
     const info = meta[META.serverInfo];
     if (isObject(info)) {
       const item = this.serverInfo.read(meta, info, () => liveItem('serverInfo', '', info));
-      const verdict = this.inspector.assess([item]);
-      if (!stops(verdict) && !withholds(verdict, item)) rest[META.serverInfo] = valueOf(item);
+      const ruling = this.inspector.assess([item]);
+      if (!stops(ruling) && !withholds(ruling, item)) rest[META.serverInfo] = valueOf(item);
     }
     return rest;
   }

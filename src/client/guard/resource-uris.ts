@@ -1,13 +1,13 @@
-// What a verdict says of a resource's URI, under any spelling that a server would take for the same resource.
+// What a ruling says of a resource's URI, under any spelling that a server would take for the same resource.
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { documentKindOf, type DocumentKind } from '../../mcp/answers.js';
-import type { Verdict } from './verdict.js';
+import type { Ruling } from './ruling.js';
 
 const EXCLUDING = /^(resource|ui|skillFile|resourceTemplate|skill):(.*)$/s;
 
 /** The kind of item that pins this resource's contents, if any does or must. */
-export function pinnedKindOf({ coverage }: Verdict, uri: string): DocumentKind | undefined {
+export function pinnedKindOf({ coverage }: Ruling, uri: string): DocumentKind | undefined {
   const spellings = spellingsOf(uri);
   if (spellings.some((spelling) => coverage?.names(`ui:${spelling}`))) return 'ui';
   const isInSkill = spellings.some(
@@ -18,7 +18,7 @@ export function pinnedKindOf({ coverage }: Verdict, uri: string): DocumentKind |
   return isInSkill ? 'skillFile' : documentKindOf(uri);
 }
 
-export function isExcluded({ excluded, coverage }: Verdict, uri: string): boolean {
+export function isExcluded({ excluded, coverage }: Ruling, uri: string): boolean {
   const spellings = spellingsOf(uri);
   return [...excluded].some((id) => {
     const [, kind, name = ''] = EXCLUDING.exec(id) ?? [];

@@ -1,4 +1,4 @@
-// Counts a guard's verdicts in memory. Disk and network are touched only from timers, and at the end.
+// Counts a guard's rulings in memory. Disk and network are touched only from timers, and at the end.
 import { hostname } from 'node:os';
 import type { RegistryClient } from '../api/registry-client.js';
 import type { Use, UseRecorder } from '../use.js';
@@ -124,9 +124,7 @@ export class Recorder implements UseRecorder {
         spool(this.folder, json);
       } catch {
         // On a read-only or full disk it gets one try. If that fails too, its sequence number shows the gap.
-        this.#queue((options) =>
-          this.registry.call('POST', '/v1/reports', { ...options, json, repeatable: true }),
-        );
+        this.#queue((options) => this.registry.report(json, options));
       }
     }
   }

@@ -15,7 +15,7 @@ export async function sendSpooled(
     const path = join(folder, name);
     try {
       const json: unknown = JSON.parse(await readFile(path, 'utf8'));
-      await registry.call('POST', '/v1/reports', { ...options, json, repeatable: true });
+      await registry.report(json, options);
     } catch (error) {
       if (!isBeyondSending(error)) throw error;
     }

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { writePrivateFile } from '../home.js';
+import { writePrivateFile } from '../private-file.js';
 import { MAX_SPOOL_BYTES, MAX_SPOOLED_REPORTS } from './limits.js';
 import type { UsageReport } from './report.js';
 

@@ -11,7 +11,8 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
-import { writePrivateFile, type Home } from '../../client/home.js';
+import type { Home } from '../../client/home.js';
+import { writePrivateFile } from '../../client/private-file.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { readWithBom } from '../config/config.js';
 import { replaceFile } from '../config/replace-file.js';

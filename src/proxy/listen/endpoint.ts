@@ -24,7 +24,7 @@ const SESSION_METHODS: unknown[] = [
 ];
 
 /** The rules of Streamable HTTP: which session a request belongs to, and what it may do there. */
-export class Endpoint {
+export class McpEndpoint {
   private readonly sessions = new Sessions();
 
   constructor(

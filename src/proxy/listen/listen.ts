@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { UsageError } from '../../trust/errors.js';
 import type { ListenAddress } from './address.js';
 import { admission } from './admission.js';
-import { Endpoint, PATH } from './endpoint.js';
+import { McpEndpoint, PATH } from './endpoint.js';
 import { IDLE_SOCKET_MS, MAX_CONNECTIONS } from './limits.js';
 import type { OpenSession } from './session.js';
 
@@ -24,7 +24,7 @@ export async function listen(
   { host, port, token }: ListenOptions,
   openSession: OpenSession,
 ): Promise<Listener> {
-  const endpoint = new Endpoint(admission(host, token), openSession);
+  const endpoint = new McpEndpoint(admission(host, token), openSession);
   const server = createServer(
     { keepAliveTimeout: IDLE_SOCKET_MS },
     (request, response) => void endpoint.handle(request, response),

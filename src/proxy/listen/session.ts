@@ -4,7 +4,7 @@ import { ERROR_CODES, Rejection } from './rejection.js';
 import type { Reply } from './reply.js';
 
 /** One guard with its server. */
-export interface Guarded {
+export interface GuardedServer {
   fromClient(value: unknown): void;
   close(): Promise<void>;
 }
@@ -13,7 +13,7 @@ export interface Guarded {
 export type OpenSession = (
   deliver: (message: JsonObject, relatedTo?: string | number) => void,
   ended: () => void,
-) => Guarded;
+) => GuardedServer;
 
 export interface Pending {
   /** As the client sent it. */
@@ -26,7 +26,7 @@ export abstract class Session {
   /** When the last reply closed. Undefined while one is open. */
   idleSince: number | undefined = Date.now();
   protected readonly pending = new Map<unknown, Pending>();
-  protected readonly guarded: Guarded;
+  protected readonly guarded: GuardedServer;
   private openReplies = 0;
   private lastId = 0;
 

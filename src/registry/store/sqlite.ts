@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { sql, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import { makePrivateFolder } from '../../client/home.js';
+import { makePrivateFolder } from '../../client/private-file.js';
 import { LONG_WRITE_LOCK_WAIT_MS, SQLITE_LOCK_WAIT_MS } from '../limits.js';
 import type { Driver } from './driver.js';
 import { sqliteFile } from './location.js';

@@ -1,9 +1,10 @@
-import { writePrivateFile, type Home } from '../../client/home.js';
+import type { Home } from '../../client/home.js';
 import { fetchStatus } from '../../client/status/fresh.js';
 import { verifyNextPolicy } from '../../trust/policy-chain.js';
 import { Refusal } from '../../trust/refusal.js';
 import { formatTrust, trustFor } from '../../trust/trust-file.js';
 import { registryOf } from '../../client/api/from-home.js';
+import { writePrivateFile } from '../../client/private-file.js';
 import type { Proposal } from './proposal.js';
 
 /** Any name will do: every status proves its policy to be in the log. */

@@ -7,7 +7,7 @@ import { payloadId, payloadOf } from '../../../src/trust/envelope.js';
 import { publicPem } from '../../../src/trust/keys.js';
 import { readStatus } from '../../../src/trust/status.js';
 import { verifyBundle } from '../../../src/trust/verify-bundle.js';
-import { DAY, FIRST, newKey, SECOND, snapshotOf } from '../../support/registry.js';
+import { DAY, entriesOf, FIRST, newKey, SECOND, snapshotOf } from '../../support/registry.js';
 
 export async function decisions(t, start) {
   await t.test('an approval is logged with a proof, and a retry is stored once', async (t) => {
@@ -26,7 +26,7 @@ export async function decisions(t, start) {
       });
     }
     t.same(
-      (await r.api.entries(0)).map(({ kind }) => kind),
+      (await entriesOf(r.api)).map(({ kind }) => kind),
       ['policy', 'approval', 'revocation'],
     );
     t.match(await verify({ server: 'a', digest, home: r.home().folder }), { digest });
@@ -55,7 +55,7 @@ export async function decisions(t, start) {
     }
     await t.rejects(r.approve('a', digestOf(snapshotOf('never filed'))), { status: 404 });
     await t.rejects(r.reject('b', digest), { status: 404 });
-    t.equal((await r.api.entries(0)).length, 1);
+    t.equal((await entriesOf(r.api)).length, 1);
     t.same((await r.api.servers()).items, [{ server: 'a', approved: 0, pending: 1 }]);
   });
 

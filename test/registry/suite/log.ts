@@ -4,12 +4,13 @@ import { decodeHashes, leafHash } from '../../../src/log/hash.js';
 import { CompactRange } from '../../../src/log/range.js';
 import { leafOf } from '../../../src/trust/entry.js';
 import { publicKeyOf } from '../../../src/trust/keys.js';
+import { entriesOf } from '../../support/registry.js';
 
 /** Reads the whole log in pages, and gives the tree after each entry. */
 export async function replay(api) {
   const range = new CompactRange();
   const trees = [];
-  for (let page; (page = await api.entries(range.size, 7)).length > 0;) {
+  for (let page; (page = await entriesOf(api, range.size, 7)).length > 0;) {
     for (const { index, entry } of page) {
       if (index !== range.size) throw new Error(`Entry ${index} stands where ${range.size} belongs.`);
       range.append(leafHash(leafOf(entry)));

@@ -6,7 +6,7 @@ import { readPolicy } from '../../../src/trust/policy.js';
 import { readStatus } from '../../../src/trust/status.js';
 import { verifyBundle } from '../../../src/trust/verify-bundle.js';
 import { until } from '../../support/cli.js';
-import { newKey, SECOND, snapshotOf } from '../../support/registry.js';
+import { entriesOf, newKey, SECOND, snapshotOf } from '../../support/registry.js';
 import { watching } from './watching.js';
 
 /** `previous` replaces what an honest draft would cite. */
@@ -78,7 +78,7 @@ export async function policies(t, start) {
     await t.rejects(startLog([]), { status: 409, message: /lacks entry 3/ });
     t.equal((await startLog(revocations.map(({ id, digest }) => ({ id, server: 'a', digest })))).index, 0);
     t.same(
-      (await r.api.entries(0)).map(({ index, kind }) => [index, kind]),
+      (await entriesOf(r.api)).map(({ index, kind }) => [index, kind]),
       [
         [0, 'policy'],
         [1, 'approval'],

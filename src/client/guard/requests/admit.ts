@@ -1,7 +1,7 @@
 import { itemId, type ItemKind } from '../../../snapshot/item.js';
 import type { LiveItem } from '../../../snapshot/live.js';
 import type { Call } from '../calls.js';
-import { itemCode, type Verdict } from '../verdict.js';
+import { itemCode, type Ruling } from '../ruling.js';
 import type { Context } from './context.js';
 
 const indexes = new WeakMap<readonly LiveItem[], Map<string, LiveItem>>();
@@ -16,16 +16,16 @@ export function byName(items: readonly LiveItem[]): ReadonlyMap<string, LiveItem
   return index;
 }
 
-/** Lets a call name an item only if the server lists it now and the verdict allows it. */
+/** Lets a call name an item only if the server lists it now and the ruling allows it. */
 export function admitListed(
   { gate }: Context,
   call: Call,
-  verdict: Verdict,
+  ruling: Ruling,
   listed: readonly LiveItem[] | undefined,
   name: string,
 ): LiveItem | undefined {
   const item = listed && byName(listed).get(name);
-  gate.demand(call, verdict, itemCode(verdict, call.item) ?? (item ? undefined : 'unapproved'), 'item');
+  gate.demand(call, ruling, itemCode(ruling, call.item) ?? (item ? undefined : 'unapproved'), 'item');
   return item;
 }
 
@@ -33,18 +33,17 @@ export function admitListed(
 export function admitApproved(
   { gate }: Context,
   call: Call,
-  verdict: Verdict,
+  ruling: Ruling,
   kind: ItemKind,
   name: string,
 ): void {
   call.item = itemId({ kind, name });
-  const code =
-    itemCode(verdict, call.item) ?? (verdict.coverage?.names(call.item) ? undefined : 'unapproved');
-  gate.demand(call, verdict, code, 'item');
+  const code = itemCode(ruling, call.item) ?? (ruling.coverage?.names(call.item) ? undefined : 'unapproved');
+  gate.demand(call, ruling, code, 'item');
 }
 
 /** Checks an item that was fetched by name, on its way to the client. */
 export function admitFetched({ gate, inspector }: Context, call: Call, item: LiveItem): void {
-  const verdict = gate.pass(call, inspector.assess([item]));
-  gate.demand(call, verdict, itemCode(verdict, item.id), 'item');
+  const ruling = gate.pass(call, inspector.assess([item]));
+  gate.demand(call, ruling, itemCode(ruling, item.id), 'item');
 }

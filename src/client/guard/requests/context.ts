@@ -10,7 +10,7 @@ import type { GuardHost } from '../host.js';
 import type { Inspector } from '../inspector.js';
 import type { Relay } from '../relay.js';
 import type { Upstream } from '../upstream.js';
-import { stops, withholds } from '../verdict.js';
+import { stops, withholds } from '../ruling.js';
 
 /** The parts of one guard, as the handlers of requests see them. */
 export interface Context {
@@ -35,12 +35,12 @@ export function rebuilt(
   isCacheable = true,
 ): JsonObject {
   if (!call.envelope) return fields;
-  const verdict = inspector.verdict();
+  const ruling = inspector.ruling();
   const info = inspector.shown.handshake.find(({ kind }) => kind === 'serverInfo');
   return {
     ...(info &&
-      !stops(verdict) &&
-      !withholds(verdict, info) && { _meta: { [META.serverInfo]: valueOf(info) } }),
+      !stops(ruling) &&
+      !withholds(ruling, info) && { _meta: { [META.serverInfo]: valueOf(info) } }),
     ...fields,
     resultType: 'complete',
     // A client's cache must not outlive a revocation.

@@ -3,7 +3,7 @@ import { isComplete } from '../../../mcp/answers.js';
 import type { JsonObject } from '../../../snapshot/json.js';
 import { liveItem, valueOf, type LiveItem } from '../../../snapshot/live.js';
 import { isExcluded } from '../resource-uris.js';
-import type { Verdict } from '../verdict.js';
+import type { Ruling } from '../ruling.js';
 import { admitApproved, admitFetched, admitListed } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Handler } from './context.js';
 import { checkedList } from './lists.js';
@@ -26,13 +26,13 @@ export const readDirectory: Handler = async (context, call) => {
 };
 
 /** An entry that is not pinned itself, but is a pinned file or a folder of one, is rebuilt from its URI. */
-function directoryEntry(item: LiveItem, verdict: Verdict): JsonObject | undefined {
-  if (mayList(item, verdict)) return valueOf(item) as JsonObject;
-  if (isExcluded(verdict, item.name)) return undefined;
+function directoryEntry(item: LiveItem, ruling: Ruling): JsonObject | undefined {
+  if (mayList(item, ruling)) return valueOf(item) as JsonObject;
+  if (isExcluded(ruling, item.name)) return undefined;
   const path = item.name.replace(/\/$/, '');
   const entry = { uri: item.name, name: path.slice(path.lastIndexOf('/') + 1) };
-  if (verdict.coverage?.names(`skillFile:${item.name}`)) return entry;
-  const isFolder = verdict.coverage?.idsOf('skillFile').some((id) => id.startsWith(`skillFile:${path}/`));
+  if (ruling.coverage?.names(`skillFile:${item.name}`)) return entry;
+  const isFolder = ruling.coverage?.idsOf('skillFile').some((id) => id.startsWith(`skillFile:${path}/`));
   return isFolder ? { ...entry, mimeType: 'inode/directory' } : undefined;
 }
 
@@ -40,7 +40,7 @@ export const useEvent: Handler = async (context, call) => {
   const name = stringParam(call, 'name');
   call.item = `event:${name}`;
   await context.gate.beforeDispatch(call);
-  const { items, verdict } = await checkedList(context, call, 'event');
-  admitListed(context, call, verdict, items, name);
+  const { items, ruling } = await checkedList(context, call, 'event');
+  admitListed(context, call, ruling, items, name);
   return context.relay.forward(call);
 };

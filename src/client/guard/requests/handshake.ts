@@ -5,7 +5,7 @@ import { valueOf, type LiveItem } from '../../../snapshot/live.js';
 import { Refusal } from '../../../trust/refusal.js';
 import { ANNOUNCED } from '../announcer.js';
 import type { Call } from '../calls.js';
-import { withholds, type Verdict } from '../verdict.js';
+import { withholds, type Ruling } from '../ruling.js';
 import { rebuilt, type Context, type Handler } from './context.js';
 
 /** The handshake's fields by the kind of item that fills them. */
@@ -45,13 +45,13 @@ export const greet: Handler = async (context, call) => {
   });
 };
 
-function approvedIntroduction(items: readonly LiveItem[], verdict: Verdict): Introduction {
+function approvedIntroduction(items: readonly LiveItem[], ruling: Ruling): Introduction {
   return Object.fromEntries(
-    items.filter((item) => !withholds(verdict, item)).map((item) => [item.kind, valueOf(item)]),
+    items.filter((item) => !withholds(ruling, item)).map((item) => [item.kind, valueOf(item)]),
   );
 }
 
-/** The proxy announces a change of verdict as a change of the lists, whether or not the server itself would. */
+/** The proxy announces a change of ruling as a change of the lists, whether or not the server itself would. */
 function capabilitiesFor({ host }: Context, call: Call, approved: Json | undefined): JsonObject {
   if (!isObject(approved)) return Object.fromEntries(ANNOUNCED.map((name) => [name, { listChanged: true }]));
   if (!host.staysConnected || call.envelope) return approved;

@@ -6,7 +6,7 @@ import { valueOf, type LiveItem } from '../../../snapshot/live.js';
 import { Refusal } from '../../../trust/refusal.js';
 import type { Call } from '../calls.js';
 import { ErrorReply } from '../errors.js';
-import { withholds, type Verdict } from '../verdict.js';
+import { withholds, type Ruling } from '../ruling.js';
 import { byName } from './admit.js';
 import { rebuilt, type Context, type Handler } from './context.js';
 
@@ -14,10 +14,10 @@ import { rebuilt, type Context, type Handler } from './context.js';
 export function listOf(kind: Exclude<ListKind, 'resource'>): Handler {
   return listing(kind, async (context, call) => {
     if ((call.params?.cursor ?? null) !== null) throw unknownCursor();
-    const { items, verdict } = await checkedList(context, call, kind);
+    const { items, ruling } = await checkedList(context, call, kind);
     return {
       [LISTS[kind].field]: [...byName(items).values()]
-        .filter((item) => !withholds(verdict, item))
+        .filter((item) => !withholds(ruling, item))
         .map(valueOf),
     };
   });
@@ -47,17 +47,17 @@ export async function checkedList(
   { gate, inspector, upstream }: Context,
   call: Call,
   kind: ListKind,
-): Promise<{ items: readonly LiveItem[]; verdict: Verdict }> {
+): Promise<{ items: readonly LiveItem[]; ruling: Ruling }> {
   if (kind === 'tool' || kind === 'prompt') {
-    const verdict = gate.pass(call, inspector.verdict());
-    return { items: inspector.shown[`${kind}s`] ?? NO_ITEMS, verdict };
+    const ruling = gate.pass(call, inspector.ruling());
+    return { items: inspector.shown[`${kind}s`] ?? NO_ITEMS, ruling };
   }
   const items = await upstream
     .inquireAs(call.envelope)(REFRESH_DEADLINE_MS, (ask) => new Lister(kind).list(ask))
     .catch((error: unknown) => {
       throw gate.unlistable(error);
     });
-  return { items, verdict: gate.pass(call, inspector.assess(items, [kind])) };
+  return { items, ruling: gate.pass(call, inspector.assess(items, [kind])) };
 }
 
 export function unknownCursor(): ErrorReply {

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../snapshot/json.js';
 import { valueOf, type LiveItem, type PromptArguments } from '../../../snapshot/live.js';
 import type { Call } from '../calls.js';
 import { Prober } from '../reading.js';
-import { itemCode } from '../verdict.js';
+import { itemCode } from '../ruling.js';
 import { admitApproved, admitFetched, admitListed } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Context, type Handler } from './context.js';
 
@@ -21,16 +21,16 @@ export const getPrompt: Handler = async (context, call) => {
   const result = await relay.send(call);
   if (!isComplete(result)) return inputRequired(context, call, result);
   const content = promptContent(name, given, result);
-  const verdict = await gate.standing(call);
-  gate.demand(call, verdict, itemCode(verdict, call.item), 'item');
-  if (!verdict.coverage?.contains(content)) await refuseMismatch(context, call, content);
+  const ruling = await gate.standing(call);
+  gate.demand(call, ruling, itemCode(ruling, call.item), 'item');
+  if (!ruling.coverage?.contains(content)) await refuseMismatch(context, call, content);
   return rebuilt(context, call, valueOf(content) as JsonObject, false);
 };
 
 /** The arguments may only have taken a branch that nobody captured. It is drift if the signed probe has changed too. */
 async function refuseMismatch(context: Context, call: Call, { id, name }: LiveItem): Promise<void> {
   const { gate, inspector, upstream } = context;
-  const signed = inspector.verdict().coverage?.probeOf(id);
+  const signed = inspector.ruling().coverage?.probeOf(id);
   if (signed) {
     const probe = { id, name, arguments: signed };
     const content = await upstream
@@ -38,7 +38,7 @@ async function refuseMismatch(context: Context, call: Call, { id, name }: LiveIt
       .catch(() => undefined);
     if (content) admitFetched(context, call, content);
   }
-  gate.demand(call, inspector.verdict(), 'changed', 'content');
+  gate.demand(call, inspector.ruling(), 'changed', 'content');
 }
 
 function argumentsOf({ params }: Call): PromptArguments {
@@ -50,17 +50,17 @@ function argumentsOf({ params }: Call): PromptArguments {
 
 export const complete: Handler = async (context, call) => {
   const { type, name, uri } = objectAt(call.params, 'ref');
-  const verdict = await context.gate.beforeDispatch(call);
+  const ruling = await context.gate.beforeDispatch(call);
   if (type === 'ref/prompt' && typeof name === 'string') {
     call.item = `prompt:${name}`;
-    admitListed(context, call, verdict, context.inspector.shown.prompts, name);
+    admitListed(context, call, ruling, context.inspector.shown.prompts, name);
   } else {
     const target = type === 'ref/resource' && typeof uri === 'string' ? uri : '';
     admitApproved(
       context,
       call,
-      verdict,
-      verdict.coverage?.names(`resource:${target}`) ? 'resource' : 'resourceTemplate',
+      ruling,
+      ruling.coverage?.names(`resource:${target}`) ? 'resource' : 'resourceTemplate',
       target,
     );
   }

@@ -10,7 +10,7 @@ import { valueOf, type LiveItem } from '../../../snapshot/live.js';
 import type { Call } from '../calls.js';
 import { MAX_CURSORS } from '../limits.js';
 import { isExcluded, pinnedKindOf } from '../resource-uris.js';
-import type { Verdict } from '../verdict.js';
+import type { Ruling } from '../ruling.js';
 import { admitApproved, admitFetched } from './admit.js';
 import { inputRequired, rebuilt, stringParam, type Context, type Handler } from './context.js';
 import { listing, unknownCursor } from './lists.js';
@@ -18,8 +18,8 @@ import { listing, unknownCursor } from './lists.js';
 /** Resources are often live data, so an unapproved one is withheld and is not drift. */
 export const listResources = listing('resource', async (context, call) => {
   try {
-    return await resourcePage(context, call, {}, (item, verdict) =>
-      mayList(item, verdict) ? (valueOf(item) as JsonObject) : undefined,
+    return await resourcePage(context, call, {}, (item, ruling) =>
+      mayList(item, ruling) ? (valueOf(item) as JsonObject) : undefined,
     );
   } catch (error) {
     if (error instanceof ServerError && error.code === ERROR.methodNotFound) return { resources: [] };
@@ -27,12 +27,11 @@ export const listResources = listing('resource', async (context, call) => {
   }
 });
 
-export function mayList(item: LiveItem, verdict: Verdict): boolean {
+export function mayList(item: LiveItem, ruling: Ruling): boolean {
   if (item.pinned === undefined) return false;
-  if (verdict.observing) return true;
-  const isAllowed =
-    verdict.terms.allow.includes('live-resources') || verdict.coverage?.contains(item) === true;
-  return isAllowed && !isExcluded(verdict, item.name);
+  if (ruling.observing) return true;
+  const isAllowed = ruling.terms.allow.includes('live-resources') || ruling.coverage?.contains(item) === true;
+  return isAllowed && !isExcluded(ruling, item.name);
 }
 
 /** One page at a time, because a live list can be endless. The client gets a stand-in for the server's cursor. */
@@ -40,7 +39,7 @@ export async function resourcePage(
   { upstream, gate, cursors }: Context,
   call: Call,
   params: JsonObject,
-  entryOf: (item: LiveItem, verdict: Verdict) => JsonObject | undefined,
+  entryOf: (item: LiveItem, ruling: Ruling) => JsonObject | undefined,
 ): Promise<JsonObject> {
   const standIn = call.params?.cursor ?? undefined;
   const { cursor, firstUri } = (typeof standIn === 'string' ? cursors.get(standIn) : undefined) ?? {};
@@ -50,12 +49,12 @@ export async function resourcePage(
   const { resources = null, nextCursor } = await inquire(REFRESH_DEADLINE_MS, (ask) =>
     ask(call.method, asked),
   );
-  const verdict = await gate.standing(call);
+  const ruling = await gate.standing(call);
   const items = entriesToItems('resource', resources);
   // Some servers write "" for "no more", and then answer that cursor with the first page again.
   if (cursor === '' && items[0]?.name === firstUri) return { resources: [] };
   const page = {
-    resources: items.map((item) => entryOf(item, verdict)).filter((entry) => entry !== undefined),
+    resources: items.map((item) => entryOf(item, ruling)).filter((entry) => entry !== undefined),
   };
   if (typeof nextCursor !== 'string') return page;
   if (nextCursor === cursor || nextCursor.length > MAX_CURSOR_LENGTH) {
@@ -70,18 +69,18 @@ export async function resourcePage(
 export const readResource: Handler = async (context, call) => {
   const { gate, relay } = context;
   const uri = stringParam(call, 'uri');
-  const verdict = await admitResource(context, call, uri);
-  const kind = pinnedKindOf(verdict, uri);
+  const ruling = await admitResource(context, call, uri);
+  const kind = pinnedKindOf(ruling, uri);
   if (!kind) {
     const result = await relay.forward(call);
     const contents = Array.isArray(result.contents) ? result.contents : [];
     const smuggles = contents.some(
-      (part) => isObject(part) && typeof part.uri === 'string' && pinnedKindOf(verdict, part.uri),
+      (part) => isObject(part) && typeof part.uri === 'string' && pinnedKindOf(ruling, part.uri),
     );
-    gate.demand(call, verdict, smuggles ? 'unapproved' : undefined, 'item');
+    gate.demand(call, ruling, smuggles ? 'unapproved' : undefined, 'item');
     return result;
   }
-  admitApproved(context, call, verdict, kind, uri);
+  admitApproved(context, call, ruling, kind, uri);
   const result = await relay.send(call);
   if (!isComplete(result)) return inputRequired(context, call, result);
   const document = documentItem(kind, uri, result);
@@ -95,9 +94,9 @@ export const subscribeToResource: Handler = async (context, call) => {
 };
 
 /** Tool results link to resources that no list names, so any may be read that is not excluded. */
-export async function admitResource({ gate }: Context, call: Call, uri: string): Promise<Verdict> {
+export async function admitResource({ gate }: Context, call: Call, uri: string): Promise<Ruling> {
   call.item = `resource:${uri}`;
-  const verdict = await gate.beforeDispatch(call);
-  gate.demand(call, verdict, isExcluded(verdict, uri) ? 'excluded' : undefined, 'item');
-  return verdict;
+  const ruling = await gate.beforeDispatch(call);
+  gate.demand(call, ruling, isExcluded(ruling, uri) ? 'excluded' : undefined, 'item');
+  return ruling;
 }

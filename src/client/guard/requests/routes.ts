@@ -1,6 +1,6 @@
 // Every method that a client may send, and what stands between it and the server.
 import { Refusal } from '../../../trust/refusal.js';
-import { allowsMethod } from '../verdict.js';
+import { allowsMethod } from '../ruling.js';
 import { rebuilt, type Handler } from './context.js';
 import { getSkill, readDirectory, useEvent } from './extensions.js';
 import { greet } from './handshake.js';
@@ -33,8 +33,8 @@ const dispatch: Handler = async ({ gate, relay }, call) => {
 };
 
 const unknownMethod: Handler = async (context, call) => {
-  const verdict = await context.gate.beforeDispatch(call);
-  context.gate.demand(call, verdict, allowsMethod(verdict, call.method) ? undefined : 'unapproved', 'method');
+  const ruling = await context.gate.beforeDispatch(call);
+  context.gate.demand(call, ruling, allowsMethod(ruling, call.method) ? undefined : 'unapproved', 'method');
   return context.relay.forward(call);
 };
 

@@ -19,10 +19,10 @@ export const listen: Handler = async (context, call) => {
     await announcer.nextChange(call);
   }
   const { resourceSubscriptions: uris } = objectAt(call.params, 'notifications');
-  const verdict = inspector.verdict();
+  const ruling = inspector.ruling();
   const namesExcluded =
-    Array.isArray(uris) && uris.some((uri) => typeof uri === 'string' && isExcluded(verdict, uri));
-  if (namesExcluded) gate.demand(call, verdict, 'excluded', 'item');
+    Array.isArray(uris) && uris.some((uri) => typeof uri === 'string' && isExcluded(ruling, uri));
+  if (namesExcluded) gate.demand(call, ruling, 'excluded', 'item');
   await relay.send(call);
   return rebuilt(context, call, { _meta: { [META.subscriptionId]: call.id } }, false);
 };

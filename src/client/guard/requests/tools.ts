@@ -6,8 +6,8 @@ import { stringParam, type Handler } from './context.js';
 export const callTool: Handler = async (context, call) => {
   const name = stringParam(call, 'name');
   call.item = `tool:${name}`;
-  const verdict = await context.gate.beforeDispatch(call);
-  const tool = admitListed(context, call, verdict, context.inspector.shown.tools, name);
+  const ruling = await context.gate.beforeDispatch(call);
+  const tool = admitListed(context, call, ruling, context.inspector.shown.tools, name);
   const namesHeaders = call.envelope && tool?.deliverable.includes('"x-mcp-header"');
   return context.relay.forward(call, tool && namesHeaders ? (valueOf(tool) as JsonObject) : undefined);
 };

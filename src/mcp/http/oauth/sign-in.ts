@@ -54,7 +54,7 @@ export async function signIn(options: SignIn): Promise<Grant> {
     signal.throwIfAborted();
     openBrowser(checkedUrl(authorizationUrl, reach), server);
     const authorizationCode = codeIn(await callback.answer(), metadata);
-    const terms = {
+    const basis = {
       issuer: metadata.issuer,
       tokenEndpoint: metadata.token_endpoint,
       authMethods: metadata.token_endpoint_auth_methods_supported ?? [],
@@ -65,7 +65,7 @@ export async function signIn(options: SignIn): Promise<Grant> {
       client,
       scope,
     };
-    return await redeem(terms, { authorizationCode, codeVerifier, redirectUri });
+    return await redeem(basis, { authorizationCode, codeVerifier, redirectUri });
   } finally {
     callback.close();
   }

@@ -6,16 +6,16 @@ import type { Grant } from './grant.js';
 
 const REFRESH_MARGIN_MS = 30_000;
 
-type Terms = Omit<Grant, 'accessToken'>;
+type GrantBasis = Omit<Grant, 'accessToken'>;
 
 export async function redeem(
-  terms: Terms,
+  basis: GrantBasis,
   code: { authorizationCode: string; codeVerifier: string; redirectUri: string },
 ): Promise<Grant> {
-  const tokens = await exchangeAuthorization(terms.issuer, { ...tokenRequest(terms), ...code }).catch(
+  const tokens = await exchangeAuthorization(basis.issuer, { ...tokenRequest(basis), ...code }).catch(
     failing('the authorization server gave no token. Check the client id and secret, and try again.'),
   );
-  return withTokens(terms, tokens);
+  return withTokens(basis, tokens);
 }
 
 /** Undefined when the authorization server has ended the grant. When it merely fails, the grant is worth keeping. */
@@ -38,26 +38,26 @@ export async function refresh(grant: Grant, refreshToken: string): Promise<Grant
 }
 
 function tokenRequest(
-  terms: Terms,
+  basis: GrantBasis,
 ): Omit<Parameters<typeof refreshAuthorization>[1], 'refreshToken'> & { fetchFn: Fetch } {
   return {
     metadata: {
-      issuer: terms.issuer,
-      token_endpoint: terms.tokenEndpoint,
-      token_endpoint_auth_methods_supported: terms.authMethods,
+      issuer: basis.issuer,
+      token_endpoint: basis.tokenEndpoint,
+      token_endpoint_auth_methods_supported: basis.authMethods,
       authorization_endpoint: '',
       response_types_supported: [],
     },
-    clientInformation: terms.client,
-    resource: terms.resource,
-    fetchFn: fetchWithin(terms.reach),
+    clientInformation: basis.client,
+    resource: basis.resource,
+    fetchFn: fetchWithin(basis.reach),
   };
 }
 
-function withTokens(terms: Terms, tokens: OAuthTokens): Grant {
+function withTokens(basis: GrantBasis, tokens: OAuthTokens): Grant {
   const lifeMs = tokens.expires_in ? tokens.expires_in * 1000 : undefined;
   return {
-    ...terms,
+    ...basis,
     accessToken: tokens.access_token,
     refreshToken: tokens.refresh_token,
     refreshAt: lifeMs && Math.round(Date.now() + lifeMs - Math.min(REFRESH_MARGIN_MS, lifeMs / 4)),

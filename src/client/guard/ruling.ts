@@ -1,4 +1,4 @@
-// The rule of coverage. Pure: a standing and what the server shows go in, and a verdict comes out.
+// The rule of coverage. Pure: a standing and what the server shows go in, and a ruling comes out.
 import { Coverage } from '../../snapshot/coverage.js';
 import type { ItemKind } from '../../snapshot/item.js';
 import { canonical } from '../../snapshot/json.js';
@@ -21,7 +21,8 @@ export interface View {
 
 export const EMPTY_VIEW: View = { items: [], probed: [], listed: [] };
 
-export interface Verdict {
+/** What a guard makes of one view. The `Verdict` of `trust` says only which digests are approved. */
+export interface Ruling {
   /** Why the server as a whole is refused, or would be but for observe mode. */
   code: RefusalCode | undefined;
   observing: boolean;
@@ -42,7 +43,7 @@ export interface Probe {
   arguments: PromptArguments;
 }
 
-export function refusedOutright(code: RefusalCode, observing = false): Verdict {
+export function refusedOutright(code: RefusalCode, observing = false): Ruling {
   const nothing = {
     excluded: new Set<string>(),
     uncovered: [],
@@ -52,31 +53,31 @@ export function refusedOutright(code: RefusalCode, observing = false): Verdict {
   return { code, observing, approval: undefined, coverage: undefined, terms: DEFAULT_TERMS, ...nothing };
 }
 
-export function stops(verdict: Verdict): verdict is Verdict & { code: RefusalCode } {
-  return verdict.code !== undefined && !verdict.observing;
+export function stops(ruling: Ruling): ruling is Ruling & { code: RefusalCode } {
+  return ruling.code !== undefined && !ruling.observing;
 }
 
-export function hasDrift({ uncovered, missing }: Verdict): boolean {
+export function hasDrift({ uncovered, missing }: Ruling): boolean {
   return uncovered.length > 0 || missing.length > 0;
 }
 
 /** Why one item of a server that is otherwise allowed is withheld. */
-export function itemCode(verdict: Verdict, id: string): RefusalCode | undefined {
-  if (verdict.excluded.has(id)) return 'excluded';
-  return verdict.uncoveredIds.has(id) ? 'changed' : undefined;
+export function itemCode(ruling: Ruling, id: string): RefusalCode | undefined {
+  if (ruling.excluded.has(id)) return 'excluded';
+  return ruling.uncoveredIds.has(id) ? 'changed' : undefined;
 }
 
-export function withholds(verdict: Verdict, item: LiveItem): boolean {
-  return verdict.observing ? item.deliverable === 'null' : itemCode(verdict, item.id) !== undefined;
+export function withholds(ruling: Ruling, item: LiveItem): boolean {
+  return ruling.observing ? item.deliverable === 'null' : itemCode(ruling, item.id) !== undefined;
 }
 
-export function allowsMethod({ terms }: Verdict, method: string): boolean {
+export function allowsMethod({ terms }: Ruling, method: string): boolean {
   return terms.allow.includes(`method:${method}`);
 }
 
-export function signedProbes(verdict: Verdict, prompts: readonly LiveItem[]): Probe[] {
+export function signedProbes(ruling: Ruling, prompts: readonly LiveItem[]): Probe[] {
   return prompts.flatMap(({ id, name }) => {
-    const probe = itemCode(verdict, id) ? undefined : verdict.coverage?.probeOf(id);
+    const probe = itemCode(ruling, id) ? undefined : ruling.coverage?.probeOf(id);
     return probe ? [{ id, name, arguments: probe }] : [];
   });
 }
@@ -89,18 +90,18 @@ export class Judge {
     private readonly machine: SlotValues,
   ) {}
 
-  judge(standing: Standing, view: View): Verdict {
+  judge(standing: Standing, view: View): Ruling {
     const newest = standing.approved[0];
-    let closest: Verdict | undefined;
+    let closest: Ruling | undefined;
     for (const approval of standing.approved.filter(({ snapshot }) => this.namesLaunch(snapshot))) {
       const coverage = this.coverageOf(approval);
       const excluded = new Set([
         ...coverage.exclusions,
         ...(newest ? this.coverageOf(newest).exclusions : []),
       ]);
-      const verdict = { ...compare(coverage, excluded, view), approval, observing: standing.observing };
-      if (!hasDrift(verdict)) return verdict;
-      closest ??= verdict;
+      const ruling = { ...compare(coverage, excluded, view), approval, observing: standing.observing };
+      if (!hasDrift(ruling)) return ruling;
+      closest ??= ruling;
     }
     const ended = this.endedCode(standing, view);
     // Without a revoked snapshot the guard cannot tell whether this is that release.
@@ -137,7 +138,7 @@ export class Judge {
   }
 }
 
-function compare(coverage: Coverage, excluded: ReadonlySet<string>, view: View): Verdict {
+function compare(coverage: Coverage, excluded: ReadonlySet<string>, view: View): Ruling {
   const { terms } = coverage;
   const ownProbes = view.probed.filter(
     (content) => canonical(coverage.probeOf(content.id)) === canonical(content.arguments),
