@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { checkServerName } from '../trust/names.js';
 import { RegistryClient } from './api/registry-client.js';
-import type { GuardServices, RequestDesk } from './guard/host.js';
+import type { GuardServices } from './guard/host.js';
 import type { Home } from './home.js';
 import { openStanding } from './status/source.js';
 import { Recorder } from './usage/recorder.js';
@@ -10,18 +10,18 @@ import { Recorder } from './usage/recorder.js';
 export function openServices(server: string, home: Home): GuardServices {
   checkServerName(server);
   const { registry: url, organisation } = home.trust();
+  const standing = openStanding({ server, home });
   const token = home.findToken();
-  const registry = token === undefined ? undefined : new RegistryClient({ url, token });
+  if (token === undefined) return { standing };
+  const first = new RegistryClient({ url, token });
+  // The token is read each time, so that replacing it needs no restart.
+  const current = (): RegistryClient => new RegistryClient({ url, token: home.token() });
   return {
-    standing: openStanding({ server, home }),
-    requests: registry && requestDesk(server, registry),
-    uses: registry && new Recorder(server, join(home.spoolFolder, organisation), registry),
-  };
-}
-
-function requestDesk(server: string, registry: RegistryClient): RequestDesk {
-  return {
-    file: (snapshot) => registry.fileRequest(server, snapshot, 'guard'),
-    url: (digest) => registry.requestUrl(server, digest),
+    standing,
+    requests: {
+      file: async (snapshot) => current().fileRequest(server, snapshot, 'guard'),
+      url: (digest) => first.requestUrl(server, digest),
+    },
+    uses: new Recorder(server, join(home.spoolFolder, organisation), first, current),
   };
 }

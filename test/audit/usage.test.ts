@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { RUN_SILENCE_MS } from '../../src/audit/limits.js';
@@ -8,6 +8,7 @@ import { RegistryClient } from '../../src/client/api/registry-client.js';
 import { MAX_SPOOL_BYTES, REPORT_INTERVAL_MS } from '../../src/client/usage/limits.js';
 import { Recorder } from '../../src/client/usage/recorder.js';
 import { sendSpooled } from '../../src/client/usage/send.js';
+import { spooledNames } from '../../src/client/usage/spool.js';
 import { cleanEnvironment, ROOT, scratch, until } from '../support/cli.js';
 import { auditor, exported, report, send, unzipped } from '../support/evidence.js';
 import { DAY, startRegistry } from '../support/registry.js';
@@ -19,9 +20,12 @@ const use = (fields = {}) => ({
   observed: false,
   ...fields,
 });
-const unreachable = {
-  report: () => Promise.reject(new Error('The registry is down.')),
-} as unknown as RegistryClient;
+const unreachable = ({ tokenFingerprint }) => {
+  const fail = () => Promise.reject(new Error('The registry is down.'));
+  return { tokenFingerprint, me: fail, report: fail } as unknown as RegistryClient;
+};
+/** The name of a file that seems to be this agent's report. */
+const nameFor = (agent, run, size = 1) => `0_${run}_${agent.tokenFingerprint}_${size}.json`;
 
 async function setUp(t) {
   const r = await startRegistry(t);
@@ -71,25 +75,25 @@ await t.test('uses are counted by item, approval and outcome, under the name of 
       ['\0\ud800', null, 'allowed', false, 1],
     ],
   );
-  t.same(readdirSync(spool), []);
+  t.same(spooledNames(spool), []);
 });
 
 await t.test('reports outlive an outage, and count once however often they are sent', async (t) => {
   const { r, usage, agent, spool } = await setUp(t);
-  for (let guard = 0; guard < 3; guard++) await recordAndClose(spool, unreachable, [use(), use()]);
-  t.equal(readdirSync(spool).length, 3);
-  writeFileSync(join(spool, '0_damaged_1.json'), '{"serv');
-  writeFileSync(join(spool, '0_unknown_1.json'), '{}');
+  for (let guard = 0; guard < 3; guard++) await recordAndClose(spool, unreachable(agent), [use(), use()]);
+  t.equal(spooledNames(spool).length, 3);
+  writeFileSync(join(spool, nameFor(agent, 'damaged')), '{"serv');
+  writeFileSync(join(spool, nameFor(agent, 'unknown')), '{}');
   // As if the guard had died between the registry's answer and deleting the files.
   cpSync(spool, `${spool}-again`, { recursive: true });
   await Promise.all([sendSpooled(spool, agent, {}), sendSpooled(spool, agent, {})]);
-  t.same(readdirSync(spool), []);
+  t.same(spooledNames(spool), []);
   t.match(await usage(), { allowed: 6, reports: 3 });
-  await sendSpooled(`${spool}-again`, await r.clientFor('agent', { name: 'renamed' }), {});
+  await sendSpooled(`${spool}-again`, agent, {});
   t.same(await usage(), { allowed: 6, refused: 0, observed: 0, reports: 3, gaps: [] });
 
   await recordAndClose(spool, new RegistryClient({ url: r.url, token: 'revoked' }), [use()]);
-  t.equal(readdirSync(spool).length, 1, 'a refused token loses nothing');
+  t.equal(spooledNames(spool).length, 1, 'a refused token loses nothing');
 });
 
 await t.test('a run reports early, then at intervals, and ends when idle', async (t) => {
@@ -127,7 +131,7 @@ await t.test('the largest reports that a guard makes are accepted', async (t) =>
   const items = [...Array(2500).keys()].map((n) => `tool:${n}`.padEnd(n < 100 ? 2048 : 100, '\0'));
   await recordAndClose(
     spool,
-    unreachable,
+    unreachable(agent),
     items.map((item) => use({ item })),
   );
   await sendSpooled(spool, agent, {});
@@ -137,9 +141,9 @@ await t.test('the largest reports that a guard makes are accepted', async (t) =>
 await t.test('a full spool stays full, and says that it dropped reports', async (t) => {
   const { usage, agent, spool } = await setUp(t);
   mkdirSync(spool);
-  writeFileSync(join(spool, `0_filler_${MAX_SPOOL_BYTES}.json`), '{}');
-  for (let guard = 0; guard < 3; guard++) await recordAndClose(spool, unreachable, [use()]);
-  t.equal(readdirSync(spool).length, 2);
+  writeFileSync(join(spool, nameFor(agent, 'filler', MAX_SPOOL_BYTES)), '{}');
+  for (let guard = 0; guard < 3; guard++) await recordAndClose(spool, unreachable(agent), [use()]);
+  t.equal(spooledNames(spool).length, 2);
   await sendSpooled(spool, agent, {});
   t.match(await usage(), {
     allowed: 0,
@@ -160,7 +164,7 @@ await t.test('an exit saves the counts, and a kill shows as a gap', async (t) =>
   const { r, usage, agent, spool } = await setUp(t);
   const guard = (then) => {
     const script = `import { Recorder } from './src/client/usage/recorder.ts';
-      new Recorder('notes', ${JSON.stringify(spool)}, { report: () => Promise.reject() }).record(${JSON.stringify(use())}); ${then}`;
+      new Recorder('notes', ${JSON.stringify(spool)}, { tokenFingerprint: '${agent.tokenFingerprint}', me: () => Promise.reject() }).record(${JSON.stringify(use())}); ${then}`;
     return spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
       cwd: ROOT,
       env: cleanEnvironment(),
@@ -169,10 +173,7 @@ await t.test('an exit saves the counts, and a kill shows as a gap', async (t) =>
   await once(guard('process.exit()'), 'close');
   const killed = guard('setInterval(() => {}, 1000)');
   t.teardown(() => killed.kill());
-  await until(
-    () => readdirSync(spool).filter((name) => name.endsWith('.json')).length === 2,
-    'the first report',
-  );
+  await until(() => spooledNames(spool).length === 2, 'the first report');
   killed.kill('SIGKILL');
   await sendSpooled(spool, agent, {});
   t.match(await usage(), { allowed: 2, gaps: { length: 0 } }, 'it may still be running');

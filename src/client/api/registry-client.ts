@@ -2,7 +2,7 @@
 import type { Consistency } from '../../log/prove.js';
 import { isObject } from '../../snapshot/json.js';
 import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
-import { digestOf, type Digest } from '../../snapshot/snapshot.js';
+import { digestOf, hexOf, type Digest } from '../../snapshot/snapshot.js';
 import { Refusal } from '../../trust/refusal.js';
 import { RegistryEndpoint, malformedAnswer, parseAnswer, type Call, type CallOptions } from './endpoint.js';
 import { everyItem } from './pages.js';
@@ -30,10 +30,13 @@ import type {
 const segment = encodeURIComponent;
 
 export class RegistryClient {
+  /** Tells tokens apart, and may be written down. It is not the hash that the registry keeps. */
+  readonly tokenFingerprint: string;
   readonly #endpoint: RegistryEndpoint;
 
   constructor({ url, token }: { url: string; token: string }) {
     this.#endpoint = new RegistryEndpoint(url, token);
+    this.tokenFingerprint = hexOf(digestOf(Buffer.from(`fingerprint ${token}`)), 32);
   }
 
   status(server: string, options?: CallOptions): Promise<unknown> {

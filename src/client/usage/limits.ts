@@ -10,5 +10,7 @@ export const MAX_HOST_LENGTH = 255;
 /** For all the guards of one home. */
 export const MAX_SPOOLED_REPORTS = 5000;
 export const MAX_SPOOL_BYTES = 32 * 1024 * 1024;
+/** Another agent's report is dropped after this, so that one who never returns does not fill the spool for good. */
+export const MAX_UNCLAIMED_MS = 90 * 24 * 60 * 60_000;
 /** How long closing waits for the registry. What is left goes with the next guard's reports. */
 export const CLOSING_SEND_MS = 1000;

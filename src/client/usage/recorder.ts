@@ -1,4 +1,4 @@
-// Counts a guard's rulings in memory. Disk and network are touched only from timers, and at the end.
+// Counts a guard's rulings in memory. Past a run's first use, disk and network are touched only from timers, and at the end.
 import { hostname } from 'node:os';
 import type { RegistryClient } from '../api/registry-client.js';
 import type { Use, UseRecorder } from '../use.js';
@@ -37,7 +37,10 @@ export class Recorder implements UseRecorder {
   constructor(
     private readonly server: string,
     private readonly folder: string,
-    private readonly registry: RegistryClient,
+    /** Holds the token under which the latest run began. All the reports of a run are that token's. */
+    private registry: RegistryClient,
+    /** With the token as it is now. */
+    private readonly reopen = (): RegistryClient => registry,
   ) {}
 
   record(use: Use): void {
@@ -66,7 +69,17 @@ export class Recorder implements UseRecorder {
     clearTimeout(deadline);
   }
 
+  #current(): RegistryClient {
+    try {
+      return this.reopen();
+    } catch {
+      // The file may be halfway through its replacement.
+      return this.registry;
+    }
+  }
+
   #startRun(now: number): void {
+    this.registry = this.#current();
     this.#run = { run: newRunId(), sequence: 0, startedAt: new Date(now).toISOString() };
     if (!listening) process.on('exit', () => running.forEach((end) => end()));
     listening = true;
@@ -85,7 +98,8 @@ export class Recorder implements UseRecorder {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       // An idle guard ends its run, so that silence from an open one always means a gap.
-      if (this.#tallies.size === 0 && this.#unsaved.length === 0) this.#endRun();
+      const isIdle = this.#tallies.size === 0 && this.#unsaved.length === 0;
+      if (isIdle || this.#current().tokenFingerprint !== this.registry.tokenFingerprint) this.#endRun();
       else this.#cut('open');
       this.#save();
       this.#schedule(REPORT_INTERVAL_MS);
@@ -119,20 +133,23 @@ export class Recorder implements UseRecorder {
   }
 
   #save(): void {
+    const { registry } = this;
     for (const json of this.#unsaved.splice(0)) {
       try {
-        spool(this.folder, json);
+        spool(this.folder, registry.tokenFingerprint, json);
       } catch {
         // On a read-only or full disk it gets one try. If that fails too, its sequence number shows the gap.
-        this.#queue((options) => this.registry.report(json, options));
+        this.#queue((options) => registry.report(json, options));
       }
     }
   }
 
   #send(): Promise<void> {
-    this.#queue(async (options) =>
-      (await import('./send.js')).sendSpooled(this.folder, this.registry, options),
-    );
+    const current = this.#current();
+    // A replaced token may still be valid, and only it can send for an agent whom the new one does not name.
+    const isReplaced = current.tokenFingerprint !== this.registry.tokenFingerprint;
+    for (const registry of isReplaced ? [this.registry, current] : [current])
+      this.#queue(async (options) => (await import('./send.js')).sendSpooled(this.folder, registry, options));
     return this.#sending;
   }
 

@@ -1,21 +1,29 @@
-import { readFile, rm } from 'node:fs/promises';
+import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CallOptions } from '../api/endpoint.js';
 import type { RegistryClient } from '../api/registry-client.js';
 import { RegistryError } from '../api/registry-error.js';
-import { spooledNames } from './spool.js';
+import { knownAgent, learnAgent } from './agents.js';
+import { MAX_UNCLAIMED_MS } from './limits.js';
+import { makerOf, spooledNames } from './spool.js';
 
-/** Stops at the first failure that may pass. The registry ignores a report that it already has. */
+/** Sends the reports of this token's agent, and no other's. Stops at the first failure that may pass. */
 export async function sendSpooled(
   folder: string,
   registry: RegistryClient,
   options: CallOptions,
 ): Promise<void> {
-  for (const name of spooledNames(folder)) {
+  const names = spooledNames(folder);
+  if (names.length === 0) return;
+  const agent = await learnAgent(folder, registry, options);
+  const own = new Set<string | undefined>([registry.tokenFingerprint]);
+  for (const maker of new Set(names.map(makerOf)))
+    if (maker && (await knownAgent(folder, maker)) === agent) own.add(maker);
+  for (const name of names) {
     const path = join(folder, name);
     try {
-      const json: unknown = JSON.parse(await readFile(path, 'utf8'));
-      await registry.report(json, options);
+      if (own.has(makerOf(name))) await registry.report(JSON.parse(await readFile(path, 'utf8')), options);
+      else if (Date.now() - (await stat(path)).mtimeMs < MAX_UNCLAIMED_MS) continue;
     } catch (error) {
       if (!isBeyondSending(error)) throw error;
     }

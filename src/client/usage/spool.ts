@@ -19,8 +19,13 @@ export function spooledNames(folder: string): string[] {
     : [];
 }
 
+/** The fingerprint of the token under which a spooled report was made. */
+export function makerOf(name: string): string | undefined {
+  return /_([0-9a-f]{32})_\d+\.json$/.exec(name)?.[1];
+}
+
 /** It is synchronous, so that it also works while the process exits. */
-export function spool(folder: string, report: UsageReport): void {
+export function spool(folder: string, maker: string, report: UsageReport): void {
   const text = JSON.stringify(report);
   const size = Buffer.byteLength(text);
   const names = spooledNames(folder);
@@ -29,12 +34,12 @@ export function spool(folder: string, report: UsageReport): void {
   if (names.length < MAX_SPOOLED_REPORTS && bytes <= MAX_SPOOL_BYTES) {
     const sequence = String(report.sequence).padStart(9, '0');
     writePrivateFile(
-      join(folder, `${Date.parse(report.startedAt)}_${report.run}_${sequence}_${size}.json`),
+      join(folder, `${Date.parse(report.startedAt)}_${report.run}_${sequence}_${maker}_${size}.json`),
       text,
     );
     return;
   }
-  const note = join(folder, `overflow_${report.server}_0.json`);
+  const note = join(folder, `overflow_${report.server}_${maker}_0.json`);
   if (existsSync(note)) return;
   const startedAt = report.counts[0]?.firstAt ?? report.writtenAt;
   const overflow = { ...report, run: newRunId(), sequence: 0, end: 'overflowed', startedAt, counts: [] };
