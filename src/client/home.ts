@@ -96,6 +96,15 @@ export class Home {
   }
 }
 
+/** The folder that the option `home` names, or else `TOOLVOUCH_HOME`. An empty name counts as none. */
+export function namedFolder(home: string | undefined): string | undefined {
+  return setting(home) ?? setting(process.env.TOOLVOUCH_HOME);
+}
+
+export function homeOf(home: string | Home | undefined): Home {
+  return typeof home === 'object' ? home : new Home({ ...process.env, TOOLVOUCH_HOME: namedFolder(home) });
+}
+
 /** The error never quotes the text, which is probably a secret. */
 export function checkedToken(text: string, source: string): string {
   const token = text.trim();

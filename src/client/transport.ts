@@ -1,11 +1,9 @@
 // The library's host of the guard: one structural wrapper for the transports of every SDK.
 import { ConnectionError } from '../mcp/connection.js';
-
 import { isObject, type JsonObject } from '../snapshot/json.js';
-
 import { Guard } from './guard/guard.js';
 import type { GuardServices } from './guard/host.js';
-import { Home } from './home.js';
+import { homeOf } from './home.js';
 import { connectTransport, transportFailure, type Transport } from './sdk-connection.js';
 import { openServices } from './services.js';
 import type { StandingSource } from './standing.js';
@@ -48,11 +46,7 @@ export type Guarded<T> = Pick<
 export function guard<T extends Transport>(transport: T, options: GuardOptions): Guarded<T> {
   const { server, home, approvals } = options;
   if (approvals) return guardWith(transport, options, { standing: approvals });
-  return guardWith(
-    transport,
-    options,
-    openServices(server, new Home({ ...process.env, ...(home && { TOOLVOUCH_HOME: home }) })),
-  );
+  return guardWith(transport, options, openServices(server, homeOf(home)));
 }
 
 export function guardWith<T extends Transport>(

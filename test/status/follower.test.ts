@@ -2,10 +2,10 @@
 import { mock } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import { homeOf } from '../../src/client/home.js';
 import { Follower } from '../../src/client/status/follower.js';
 import { fetchStatus } from '../../src/client/status/fresh.js';
 import { CONFIRM_WAIT_MS, MAX_UNCONFIRMED_MS } from '../../src/client/status/limits.js';
-import { homeOf } from '../../src/client/status/organisation-memory.js';
 import { until } from '../support/cli.js';
 import { DAY } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';

@@ -3,6 +3,7 @@ import { existsSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
 import t from 'tap';
+import { homeOf } from '../../src/client/home.js';
 import { formatExport } from '../../src/client/status/exported.js';
 import {
   confirmLogged,
@@ -16,7 +17,7 @@ import {
   MAX_FOLLOWED_SERVERS,
   MAX_UNCONFIRMED_MS,
 } from '../../src/client/status/limits.js';
-import { homeOf, OrganisationMemory } from '../../src/client/status/organisation-memory.js';
+import { OrganisationMemory } from '../../src/client/status/organisation-memory.js';
 import { ServerMemory } from '../../src/client/status/server-memory.js';
 import { openStanding } from '../../src/client/status/source.js';
 import { verify } from '../../src/client/status/verify.js';

@@ -2,6 +2,7 @@
 import { mock } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import { homeOf } from '../../src/client/home.js';
 import { Follower } from '../../src/client/status/follower.js';
 import {
   CONFIRM_WAIT_MS,
@@ -9,7 +10,6 @@ import {
   MIN_RETRY_MS,
   REVOKED_SNAPSHOTS_KEPT,
 } from '../../src/client/status/limits.js';
-import { homeOf } from '../../src/client/status/organisation-memory.js';
 import { Snapshots } from '../../src/client/status/snapshots.js';
 import { openStanding } from '../../src/client/status/source.js';
 import { until } from '../support/cli.js';

@@ -2,10 +2,12 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { mock } from 'node:test';
 import t from 'tap';
+import { refusal } from '../../src/client/guard/errors.js';
 import { openStanding } from '../../src/client/status/source.js';
 import { verify } from '../../src/client/status/verify.js';
+import { guard } from '../../src/client/transport.js';
 import { scratch, toolvouch, until } from '../support/cli.js';
-import { DAY, newKey } from '../support/ledger.js';
+import { DAY, HOUR, newKey } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
 t.test('verify() gives the approval, or a typed refusal', async (t) => {
@@ -28,6 +30,35 @@ t.test('verify() gives the approval, or a typed refusal', async (t) => {
   await t.rejects(check({ digest: 'latest' }), { code: 'invalid' });
   await t.rejects(check({ server: '../x' }), { name: 'UsageError' });
   await t.rejects(check({ home: scratch(t) }), { code: 'stale', message: /toolvouch (init|join)/ });
+});
+
+t.test('an empty home means TOOLVOUCH_HOME, to verify() as to guard()', async (t) => {
+  const { ledger, home } = await lyingRegistry(t);
+  const digest = ledger.snapshot('Searches.');
+  ledger.approve('github', digest);
+  t.teardown(() => delete process.env.TOOLVOUCH_HOME);
+  const check = () => verify({ server: 'github', digest, home: '' });
+  const wrap = () => guard({ close: async () => {} }, { server: 'github', home: '' }).close();
+  process.env.TOOLVOUCH_HOME = home;
+  await t.resolveMatch(check(), { digest });
+  await t.resolves(wrap());
+  process.env.TOOLVOUCH_HOME = scratch(t);
+  await t.rejects(check(), { message: process.env.TOOLVOUCH_HOME });
+  t.throws(wrap, { message: process.env.TOOLVOUCH_HOME });
+});
+
+t.test('an expired approval is to be approved again, since renew skips it', async (t) => {
+  const { ledger, home } = await lyingRegistry(t);
+  const digest = ledger.snapshot('Searches.');
+  ledger.approve('github', digest, { lasts: HOUR });
+  mock.timers.enable({ apis: ['Date'], now: Date.now() + 2 * HOUR });
+  t.teardown(() => mock.timers.reset());
+  const step = 'Ask an approver to sign it again with `toolvouch approve github';
+  await t.rejects(verify({ server: 'github', digest, home }), {
+    code: 'expired',
+    message: new RegExp(`${step} ${digest}`),
+  });
+  t.match(refusal('github', 'expired').message, step);
 });
 
 for (const network of ['up', 'no-streams']) {

@@ -1,5 +1,6 @@
 // Why one server is allowed or refused.
 import { checkTarget } from '../../client/check.js';
+import { nextStepAfterExpiry } from '../../client/expired.js';
 import { EMPTY_VIEW, Judge } from '../../client/guard/ruling.js';
 import type { Home } from '../../client/home.js';
 import type { Standing, StandingSource } from '../../client/standing.js';
@@ -49,7 +50,7 @@ export async function* checkStanding(server: string, standing: Standing, home: H
       `It was revoked${reason ? ` (${reason})` : ''}. Do not use it until an approver signs it again.`,
     );
   else if (ended.length > 0)
-    yield check('approval', result, 'It has expired. Ask an approver to sign it again.');
+    yield check('approval', result, `It has expired. ${nextStepAfterExpiry(server, ended[0]?.digest)}`);
   else
     yield check(
       'approval',

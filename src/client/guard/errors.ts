@@ -4,6 +4,7 @@ import type { ServerError } from '../../mcp/exchange.js';
 import { ERROR, isRevision, objectAt } from '../../mcp/protocol.js';
 import type { Json, JsonObject } from '../../snapshot/json.js';
 import { Refusal, type RefusalCode } from '../../trust/refusal.js';
+import { nextStepAfterExpiry } from '../expired.js';
 
 /** A plain JSON-RPC error, as opposed to a refusal. */
 export class ErrorReply extends Error {
@@ -57,7 +58,7 @@ export function refusal(server: string, code: RefusalCode, subject?: Subject, re
     unapproved: `"${server}" has no approval. ${review}`,
     changed: `"${server}" differs from what was approved, in its metadata or its launch. ${review}`,
     revoked: `The approval of "${server}" was revoked. Ask an approver why, and do not use it meanwhile.`,
-    expired: `The approval of "${server}" has expired. Ask an approver to run \`toolvouch renew\`.`,
+    expired: `The approval of "${server}" has expired. ${nextStepAfterExpiry(server)}`,
   };
   const part: Record<Subject, string | undefined> = {
     item: {

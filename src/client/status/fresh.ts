@@ -8,9 +8,9 @@ import { Refusal } from '../../trust/refusal.js';
 import { readStatus } from '../../trust/status.js';
 import type { Logged } from '../../trust/verify-bundle.js';
 import { verifyStatus, type LoggedApproval, type VerifiedStatus } from '../../trust/verify-status.js';
-import type { Home } from '../home.js';
+import { homeOf, type Home } from '../home.js';
 import { fetchAndTake } from './intake.js';
-import { homeOf, OrganisationMemory } from './organisation-memory.js';
+import { OrganisationMemory } from './organisation-memory.js';
 import { RegistryLink } from './registry-link.js';
 import { allRevocations, ServerMemory } from './server-memory.js';
 

@@ -7,14 +7,10 @@ import { followPolicies, meetsThreshold, type TrustedPolicy } from '../../trust/
 import { readPolicy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { rootFingerprint, type Trust } from '../../trust/trust-file.js';
-import { Home } from '../home.js';
+import type { Home } from '../home.js';
 import { fileNameFor } from './cache-files.js';
 import type { RegistryLink } from './registry-link.js';
 import { bestOf, Shelf } from './shelf.js';
-
-export function homeOf(home: string | Home | undefined): Home {
-  return typeof home === 'string' ? new Home({ ...process.env, TOOLVOUCH_HOME: home }) : (home ?? new Home());
-}
 
 export class OrganisationMemory {
   readonly trust: Trust;

@@ -2,12 +2,11 @@
 import type { Digest } from '../../snapshot/snapshot.js';
 import { checkServerName } from '../../trust/names.js';
 import { Refusal } from '../../trust/refusal.js';
-import type { Home } from '../home.js';
+import { homeOf, type Home } from '../home.js';
 import type { Standing, StandingSource } from '../standing.js';
 import { asRefusal, Follower } from './follower.js';
 import type { Held } from './holdings.js';
 import { CONFIRM_WAIT_MS, ENDED_SNAPSHOTS_KEPT, REVOKED_SNAPSHOTS_KEPT } from './limits.js';
-import { homeOf } from './organisation-memory.js';
 import { Snapshots } from './snapshots.js';
 import { MAX_TIMER_MS, waitFor } from './wait.js';
 

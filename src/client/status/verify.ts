@@ -3,10 +3,11 @@ import { isDigest, type Digest } from '../../snapshot/snapshot.js';
 import type { Terms } from '../../snapshot/terms.js';
 import { checkServerName } from '../../trust/names.js';
 import { Refusal } from '../../trust/refusal.js';
+import { nextStepAfterExpiry } from '../expired.js';
+import { homeOf, namedFolder } from '../home.js';
 import { asRefusal, Follower } from './follower.js';
 import type { Held } from './holdings.js';
 import { MAX_FOLLOWED_SERVERS, MAX_UNYIELDING_MS } from './limits.js';
-import { homeOf } from './organisation-memory.js';
 
 export interface VerifyOptions {
   server: string;
@@ -50,7 +51,7 @@ export async function verify({ server, digest, home }: VerifyOptions): Promise<V
 }
 
 function followerOf(server: string, home: string | undefined): Follower {
-  const key = `${server}\n${home ?? process.env.TOOLVOUCH_HOME ?? ''}`;
+  const key = `${server}\n${namedFolder(home) ?? ''}`;
   let follower = followers.get(key);
   if (follower) return follower;
   checkServerName(server);
@@ -89,7 +90,7 @@ function refuse({ status: { server }, verdict }: Held, digest: Digest): never {
   if (ended === 'expired') {
     throw new Refusal(
       'expired',
-      `The approval of ${subject} has expired. An approver can sign it again with \`toolvouch approve\`.`,
+      `The approval of ${subject} has expired. ${nextStepAfterExpiry(server, digest)}`,
     );
   }
   if (ended === 'revoked' || verdict.revoked) {
