@@ -40,6 +40,8 @@ export interface ReviewQuery {
 
 export interface Review extends ReviewQuery {
   diff: SnapshotDiff;
+  /** False when the registry did not list their tools, so that the diff may lack labels. */
+  comparedWithOtherServers: boolean;
   /** The approval that `diff` starts from, unless it is `whole`. */
   baseline?: { digest: Digest; exclude: string[]; expired: boolean };
   request?: RequestSummary;

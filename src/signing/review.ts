@@ -9,6 +9,10 @@ import type { Digest, Snapshot } from '../snapshot/snapshot.js';
 import { baselineApproval, type BaselineApproval } from './baseline.js';
 import { loadSubject, newestDigest, resolveDigest } from './subject.js';
 
+/** What a reviewer is told in place of the labels that need other servers' tools. */
+export const NOT_COMPARED =
+  "Mentions and look-alikes of other servers' tools could not be checked: the registry did not list them.";
+
 export interface Review {
   status: FreshStatus;
   digest: Digest;
@@ -31,8 +35,7 @@ export async function loadReview(home: Home, server: string, wanted?: string): P
     fetchSnapshot({ digest, home }),
     approval &&
       fetchSnapshot({ digest: approval.digest, home }).then(({ snapshot }) => ({ ...approval, snapshot })),
-    // Labels only advise, so a review goes on without these.
-    otherServersOf(registryOf(home), server, digest).catch(() => undefined),
+    otherServersIfListed(home, server, digest),
   ]);
   return {
     status,
@@ -43,4 +46,13 @@ export async function loadReview(home: Home, server: string, wanted?: string): P
     request: requests.find((request) => request.digest === digest),
     alsoWaiting: requests.filter((request) => request.digest !== digest && request.state === 'pending'),
   };
+}
+
+/** Labels only advise, so a review goes on without these. */
+export function otherServersIfListed(
+  home: Home,
+  server: string,
+  digest: Digest,
+): Promise<OtherServers | undefined> {
+  return otherServersOf(registryOf(home), server, digest).catch(() => undefined);
 }

@@ -240,3 +240,17 @@ t.test('shows what it verified, and not what the registry says', async (t) => {
     /Invented\. Not verified .* Reviewed\. Verified .* Policy version 1 Verified/,
   );
 });
+
+t.test("shows a diff without other servers' tools, and says what was not checked", async (t) => {
+  const registry = await startRegistry(t);
+  const digest = await registry.file('notes', 'Searches.');
+  let isBroken = true;
+  const flaky = await liar(t, registry, (path, body) =>
+    isBroken && path.endsWith('/related-tools') ? '{}' : body,
+  );
+  const { visitor } = await open(t, registry, FIRST, registry.home(registry.token, flaky));
+  const page = await visitor.get(`requests/notes/${digest}`);
+  t.match(page, { status: 200, text: /could not be checked.*Searches\./, html: '>Approve<' });
+  isBroken = false;
+  t.notMatch((await visitor.get(page.url)).text, 'could not be checked', 'a reload asks again');
+});

@@ -189,3 +189,13 @@ t.test('whatever else is wrong, a revocation is sent', async (t) => {
     t.equal(ledger.decisions('revocation').length, 1, name);
   }
 });
+
+t.test("a diff says when other servers' tools were withheld", async (t) => {
+  const { registry, home, honest } = await setUp(t);
+  const diff = (...more) =>
+    toolvouch(['diff', 'notes', honest, ...more], { env: { TOOLVOUCH_HOME: home.folder } });
+  expectRun(t, await diff(), 0, /Finds notes/, /could not be checked/);
+  t.equal(JSON.parse((await diff('--json')).stdout).comparedWithOtherServers, false);
+  registry.routes[`GET /v1/requests/notes/${honest}/related-tools`] = () => ({ tools: [] });
+  t.notMatch(expectRun(t, await diff(), 0).stdout, /could not be checked/);
+});

@@ -29,6 +29,7 @@ async function diff(
       digest,
       baseline: baseline?.digest ?? null,
       diff: diffSnapshots(baseline, snapshot, review.others),
+      comparedWithOtherServers: review.others !== undefined,
     });
     return;
   }

@@ -1,4 +1,4 @@
-import type { Review } from '../../signing/review.js';
+import { NOT_COMPARED, type Review } from '../../signing/review.js';
 import { diffSnapshots } from '../../snapshot/diff/diff.js';
 import { citations } from '../../trust/revocation.js';
 import { printDiff } from '../diff/terminal.js';
@@ -15,6 +15,7 @@ export function printReview({ status, digest, snapshot, baseline, others, reques
     'Baseline',
     baseline ? `${baseline.digest}, whose approval ${baseline.expired ? 'has expired' : 'stands'}` : 'none',
   );
+  if (!others) printField('Labels', NOT_COMPARED);
   if (request) printField('Request', `${request.state}, from ${request.requester} (the registry's claim)`);
   const { approved, partial } = status.verdict;
   for (const quorum of [...approved, ...partial]) {

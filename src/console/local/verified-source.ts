@@ -2,7 +2,6 @@
 // signed statuses and proved entries. A request has nothing to verify but its snapshot's hash.
 import { registryOf } from '../../client/api/from-home.js';
 import type { RegistryClient } from '../../client/api/registry-client.js';
-import { otherServersOf } from '../../client/api/related-tools.js';
 import type {
   ApprovalQuery,
   ApprovalSummary,
@@ -16,6 +15,7 @@ import type {
 import type { Home } from '../../client/home.js';
 import { fetchPolicy, fetchSnapshot, fetchStatus, type FreshStatus } from '../../client/status/fresh.js';
 import { openCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
+import { otherServersIfListed } from '../../signing/review.js';
 import { canonical } from '../../snapshot/json.js';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { publicKeyOf } from '../../trust/keys.js';
@@ -38,7 +38,7 @@ export class VerifiedSource implements Source<VerifiedReview> {
     this.#registry = registryOf(home);
     this.#reviews = new Reviews({
       snapshot: (digest) => fetchSnapshot({ digest, home }),
-      otherServers: ({ server, digest }) => otherServersOf(this.#registry, server, digest),
+      otherServers: ({ server, digest }) => otherServersIfListed(home, server, digest),
     });
   }
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { NOT_COMPARED } from '../../signing/review.js';
 import { LABELS } from '../../snapshot/diff/labels/label.js';
 import type { SnapshotDiff } from '../../snapshot/diff/model.js';
 import { counted, idName, someOf, UNCAPTURED_BECAUSE } from '../../snapshot/diff/names.js';
@@ -42,7 +43,8 @@ function Entries({ lines }: { lines: string[] }): VNode {
   );
 }
 
-export function Findings({ findings }: Pick<SnapshotDiff, 'findings'>): VNode {
+export function Findings({ review }: { review: Review }): VNode {
+  const { findings } = review.diff;
   return (
     <Panel title="Read with care">
       {findings.map(({ kind, ids }) => (
@@ -54,6 +56,12 @@ export function Findings({ findings }: Pick<SnapshotDiff, 'findings'>): VNode {
           </code>
         </div>
       ))}
+      {!review.comparedWithOtherServers && (
+        <div class="finding warn">
+          <strong>Not checked</strong>
+          <p>{NOT_COMPARED} Reload to try again.</p>
+        </div>
+      )}
       {findings.length === 0 && <p class="muted">No label fired. That proves nothing: read the changes.</p>}
     </Panel>
   );

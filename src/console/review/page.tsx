@@ -67,7 +67,7 @@ export function ReviewPage({ viewer, review, changes, position, children }: Prop
         ))}
       <div class="review">
         <div class="side">
-          <Findings findings={diff.findings} />
+          <Findings review={review} />
           <Scope diff={diff} />
           <Facts review={review} />
         </div>

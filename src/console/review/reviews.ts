@@ -3,7 +3,6 @@ import type { ApprovalSummary, RequestSummary } from '../../client/api/types.js'
 import { baselineApproval } from '../../signing/baseline.js';
 import { diffSnapshots } from '../../snapshot/diff/diff.js';
 import type { OtherServers } from '../../snapshot/diff/labels/labeller.js';
-import type { SnapshotDiff } from '../../snapshot/diff/model.js';
 import type { Digest, Snapshot } from '../../snapshot/snapshot.js';
 import type { Policy } from '../../trust/policy.js';
 import {
@@ -32,9 +31,11 @@ export interface Loaders {
   otherServers: (subject: ReviewQuery, snapshot: Snapshot) => Promise<OtherServers | undefined>;
 }
 
+type Comparison = Pick<Review, 'diff' | 'comparedWithOtherServers'>;
+
 /** Puts reviews together. A diff is kept, so that its changes stay in one order from page to page. */
 export class Reviews {
-  readonly #diffs = new LRUCache<string, SnapshotDiff>({ maxSize: MAX_KEPT_DIFF_BYTES });
+  readonly #diffs = new LRUCache<string, Comparison>({ maxSize: MAX_KEPT_DIFF_BYTES });
 
   constructor(private readonly load: Loaders) {}
 
@@ -56,7 +57,7 @@ export class Reviews {
     const approvals = approvalsIn(server, verdict).filter((approval) => approval.digest === digest);
     return {
       ...query,
-      diff: await this.#diff(query, query.whole ? undefined : baseline),
+      ...(await this.#compare(query, query.whole ? undefined : baseline)),
       baseline,
       request,
       approvals,
@@ -69,20 +70,25 @@ export class Reviews {
     };
   }
 
-  async #diff(
+  async #compare(
     query: ReviewQuery,
     approval: { digest: Digest; exclude: string[] } | undefined,
-  ): Promise<SnapshotDiff> {
+  ): Promise<Comparison> {
     const key = JSON.stringify([query.server, query.digest, approval?.digest, approval?.exclude]);
     const kept = this.#diffs.get(key);
-    if (kept) return kept;
+    if (kept?.comparedWithOtherServers) return kept;
     const { bytes, snapshot } = await this.load.snapshot(query.digest);
+    const others = await this.load.otherServers(query, snapshot);
+    if (kept && !others) return kept;
     const old = approval && { ...approval, ...(await this.load.snapshot(approval.digest)) };
-    const diff = diffSnapshots(old, snapshot, await this.load.otherServers(query, snapshot));
+    const comparison = {
+      diff: diffSnapshots(old, snapshot, others),
+      comparedWithOtherServers: others !== undefined,
+    };
     // A diff takes several times the memory of its snapshots, and even the largest must be kept.
     const size = Math.min(MAX_KEPT_DIFF_BYTES, 4 * (bytes.length + (old?.bytes.length ?? 0)));
-    this.#diffs.set(key, diff, { size });
-    return diff;
+    this.#diffs.set(key, comparison, { size });
+    return comparison;
   }
 }
 
