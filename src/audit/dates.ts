@@ -21,13 +21,20 @@ const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.spli
 const ZONE =
   / ?(?:(?<![a-y])(?:z|utc|gmt)|(?:utc|gmt|(?<=:\d\d(?:\.\d+)? ?|m ?| ))([+-])(\d\d?)(?::?([0-5]\d))?)$/;
 const CLOCK = /(?:^|(?<=\d)t| at | )(\d\d?)(?::(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?(?: ?([ap])m)?| ?([ap])m)$/;
+// In a URL's query, an unescaped + arrives as a space. After an ISO time it can have been nothing else.
+const ISO_WITHOUT_PLUS = /^(\d{4}-\d\d-\d\dT[\d:.]+) (\d\d(?::?\d\d)?)$/i;
+const OFFSET_WITHOUT_PLUS =
+  /(?:(?::\d\d(?:\.\d+)?|\d ?[ap]m|utc|gmt) +(?:\d\d?|\d{4}(?<!19\d\d|2\d{3})|\d\d?:\d\d)|\S {2}(?:0\d|1[0-4]):(?:00|30|45))$/i;
 
 /** In UTC, unless the text names an offset. */
 export function parsePeriod(typed: string, now: Date): Period {
   const fail = (fault: string): UsageError =>
     new UsageError(`The date ${JSON.stringify(typed.slice(0, MAX_DATE_LENGTH))} ${fault}.`);
   if (typed.length > MAX_DATE_LENGTH) throw fail('is too long');
-  let text = typed
+  const restored = typed.trim().replace(ISO_WITHOUT_PLUS, '$1+$2');
+  if (OFFSET_WITHOUT_PLUS.test(restored))
+    throw fail('seems to end in an offset without its sign. In a URL, write + as %2B');
+  let text = restored
     .toLowerCase()
     .replace(/[\s,]+/g, ' ')
     .trim()

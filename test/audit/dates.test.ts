@@ -87,6 +87,21 @@ t.test('what could mean two things, or nothing, gets a message', async (t) => {
     for (const text of texts) t.throws(() => read(text), { name: 'UsageError', message }, text);
 });
 
+t.test('a + that a URL turned into a space is read, or named', async (t) => {
+  const fromUrl = (text) => read(new URLSearchParams(`at=${text}`).get('at'));
+  for (const text of ['2027-03-03T15:30+01:00', '2027-03-03T15:30:00.000+0100', '2027-03-03T15:30:00+01'])
+    t.same(fromUrl(text), instant('2027-03-03T14:30Z'), text);
+  for (const text of [
+    '2027-03-03%2015:30+01:00',
+    '2027-03-03%2015:30%20+0100',
+    '2027-03-03%20+01:00',
+    '3%20March%202027%20UTC+1',
+    '3%20March%202027%202pm+01:00',
+  ])
+    t.throws(() => fromUrl(text), { name: 'UsageError', message: /write \+ as %2B/ }, text);
+  t.same(fromUrl('2027-03-03+14:30+%2B00:00'), instant('2027-03-03T14:30Z'), 'as a form encodes it');
+});
+
 t.test('any instant reads back, and any text gives a period or a message', async (t) => {
   const date = fc.date({ min: new Date('1970'), max: new Date('2999'), noInvalidDate: true });
   for (const it of fc.sample(date, { seed: 6, numRuns: 100 })) t.same(read(it.toISOString()), instant(it));
