@@ -11,11 +11,17 @@ const UNITS = [
   { seconds: 1, spelling: /^(s|sec(ond)?s?)$/i, symbol: 's' },
 ];
 
-/** In seconds. `what` names the option or field for the error. */
-export function parseDuration(text: string, what: string): number {
+/** In seconds. Undefined if the text is no duration, or one out of range. */
+export function durationIn(text: string): number | undefined {
   const [, count, unit = ''] = /^(\d{1,10})\s*([a-z]+)$/i.exec(text.trim()) ?? [];
   const seconds = Number(count) * (UNITS.find(({ spelling }) => spelling.test(unit))?.seconds ?? NaN);
-  if (seconds >= 1 && seconds <= MAX_DURATION_SECONDS) return seconds;
+  return seconds >= 1 && seconds <= MAX_DURATION_SECONDS ? seconds : undefined;
+}
+
+/** In seconds. `what` names the option or field for the error. */
+export function parseDuration(text: string, what: string): number {
+  const seconds = durationIn(text);
+  if (seconds !== undefined) return seconds;
   throw new UsageError(
     `${what} must be a whole number and a unit (s, m, h, d, w or y), such as 30s or 90d, from one second to ten years.`,
   );

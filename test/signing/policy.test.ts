@@ -166,6 +166,10 @@ t.test('observe mode has a pattern and an end', async (t) => {
   const observe = (until) => org.run(['policy', 'observe', 'pilot-*', '--until', until, '--yes']);
   expectRun(t, await observe('01/02/2999'), 2, /such as 2030-01-31/);
   expectRun(t, await observe('2001-01-01'), 2, /in the past/);
+  expectRun(t, await observe('2M'), 2, /or a duration such as 14d/);
+  expectRun(t, await observe('14d'), 0);
+  const [{ until }] = (await org.status('notes')).policy.policy.observe;
+  t.equal(Math.round((Date.parse(until) - Date.now()) / 3_600_000), 14 * 24);
   expectRun(t, await observe('2999-01-01'), 0);
   t.same([await observing('pilot-notes'), await observing('notes')], [true, false]);
   expectRun(t, await org.run(['revoke', 'pilot-unknown', '--reason', 'Malicious', '--yes']), 0);

@@ -14,7 +14,7 @@ import {
   retire,
   type Changes,
 } from '../../signing/policy/changes.js';
-import { parseDate } from '../../signing/policy/date.js';
+import { parseEnd } from '../../signing/policy/date.js';
 import { rotateLogKey, startNewLog } from '../../signing/policy/new-log.js';
 import { propose } from '../../signing/policy/proposal.js';
 import { UsageError } from '../../trust/errors.js';
@@ -54,10 +54,10 @@ export function addShortcuts(policy: Command): void {
     );
   shortcut('observe', 'Let servers through for a time, and report what would be refused')
     .argument('<pattern>', 'a server, with * for any characters')
-    .requiredOption('--until <date>', 'when enforcement starts, such as 2030-01-31')
+    .requiredOption('--until <date|duration>', 'when enforcement starts, such as 2030-01-31 or 14d')
     .action((servers: string, options: RootOptions & { until: string }) =>
       change(options, (current) =>
-        observe(current, servers, parseDate(options.until, '--until'), new Date()),
+        observe(current, servers, parseEnd(options.until, '--until', new Date()), new Date()),
       ),
     );
   shortcut('enforce', 'End observe mode early')

@@ -13,7 +13,7 @@ import { parsePublicKey } from '../key-text.js';
 import { checkFulcioUrl } from '../keyless.js';
 import { MAX_POLICY_FILE_BYTES } from '../limits.js';
 import { nextPolicy } from './changes.js';
-import { parseDate } from './date.js';
+import { parseDate, parseEnd } from './date.js';
 
 const QUOTE_ADVICE = 'A pattern that starts with * needs quotes, as in "*".';
 
@@ -98,7 +98,7 @@ export function parsePolicyFile(source: string, path: string, current: Policy, n
     })),
     observe: (file.observe ?? []).map(({ servers, until }) => ({
       servers,
-      until: parseDate(until, at(`\`until\` of ${servers}`)),
+      until: parseEnd(until, at(`\`until\` of ${servers}`), now),
     })),
     statusSeconds: parseDuration(file.statusLasts, at('`statusLasts`')),
     exportedStatusSeconds: parseDuration(file.exportedStatusLasts, at('`exportedStatusLasts`')),
