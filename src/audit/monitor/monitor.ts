@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { RegistryClient } from '../../client/api/registry-client.js';
 import { makePrivateFolder } from '../../client/private-file.js';
-import { messageOf, UsageError } from '../../trust/errors.js';
+import { UsageError } from '../../trust/errors.js';
 import type { Trust } from '../../trust/trust-file.js';
 import { MONITOR_LOCK_MS } from '../limits.js';
 import { refusalAt } from '../record.js';
@@ -38,10 +38,9 @@ export class Monitor {
       const release = await lock(path, { lockfilePath: join(path, LOCK), stale: MONITOR_LOCK_MS });
       return new Monitor(path, registry, trust, release);
     } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
       throw new UsageError(
-        (error as NodeJS.ErrnoException).code === 'ELOCKED'
-          ? `Another monitor is using ${path}. If it was killed, try again in ${MONITOR_LOCK_MS / 1000} seconds.`
-          : `Cannot use ${path}: ${messageOf(error)}. Check the path and its permissions.`,
+        `Another monitor is using ${path}. If it was killed, try again in ${MONITOR_LOCK_MS / 1000} seconds.`,
       );
     }
   }

@@ -1,6 +1,4 @@
 import { X509Certificate } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import { fetchSnapshot } from '../../client/status/fresh.js';
@@ -12,6 +10,7 @@ import { PREDICATE_TYPES } from '../../trust/decision.js';
 import { publicPem } from '../../trust/keys.js';
 import type { Policy } from '../../trust/policy.js';
 import type { Logged } from '../../trust/verify-bundle.js';
+import { saveIn } from '../files.js';
 import { print, printJson } from '../output.js';
 import { shellWord } from '../signing/wording.js';
 
@@ -37,11 +36,7 @@ async function bundle(
   const { state, approvals } = await approvalsOf(home, subject.status, digest);
   const { bytes } = await fetchSnapshot({ digest, home });
 
-  mkdirSync(options.out, { recursive: true });
-  const write = (name: string, content: string | Uint8Array): string => {
-    writeFileSync(join(options.out, name), content);
-    return join(options.out, name);
-  };
+  const write = (name: string, content: string | Uint8Array): string => saveIn(options.out, name, content);
   const snapshot = write('snapshot.json', bytes);
   const trustedRoot = write('trusted_root.json', JSON.stringify(trustedRootFor(policy), null, 2));
   const checks = approvals.map((logged, position) => {

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Option, type Command } from 'commander';
 import { serveDemo } from '../demo/server.js';
+import { writing } from '../files.js';
 
 export default function define(command: Command): void {
   command
@@ -12,7 +13,7 @@ export default function define(command: Command): void {
         serveDemo(server);
         return;
       }
-      const folder = mkdtempSync(join(tmpdir(), 'toolvouch-demo-'));
+      const folder = writing(tmpdir(), () => mkdtempSync(join(tmpdir(), 'toolvouch-demo-')));
       process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
       await (await import('../demo/story.js')).tellStory(folder);
     });

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { RegistryClient } from '../../client/api/registry-client.js';
 import { checkedToken, Home } from '../../client/home.js';
 import { MAX_SETTING_BYTES } from '../../client/limits.js';
-import { writePrivateFile } from '../../client/private-file.js';
 import { recall } from '../../client/status/fresh.js';
 import { policyUnder } from '../../signing/joining.js';
 import { revealLine } from '../../snapshot/hidden.js';
@@ -14,6 +13,7 @@ import { followPolicies } from '../../trust/policy-chain.js';
 import type { Policy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { formatTrust, trustFor, type Trust } from '../../trust/trust-file.js';
+import { savePrivateFile } from '../files.js';
 import { print } from '../output.js';
 import { askSecret, hasTerminal, readPiped } from '../prompts.js';
 
@@ -48,8 +48,8 @@ async function join(url: string, options: { fingerprint: string; token?: string 
   }
   const { name, role } = await registry.me();
 
-  writePrivateFile(home.tokenFile, `${token}\n`);
-  if (!managed) writePrivateFile(home.trustFile, formatTrust(trustFor(url, policy)));
+  savePrivateFile(home.tokenFile, `${token}\n`);
+  if (!managed) savePrivateFile(home.trustFile, formatTrust(trustFor(url, policy)));
   print(
     revealLine(
       `Joined ${policy.organisation} as ${name} (${role}), at policy version ${policy.version}. Saved in ${home.folder}`,

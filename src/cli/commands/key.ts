@@ -5,6 +5,7 @@ import { generateKey, lockKey, writeKeyFile } from '../../signing/key-file.js';
 import { keyLine } from '../../signing/key-text.js';
 import { heldKeys, keyPath } from '../../signing/keyring.js';
 import { UsageError } from '../../trust/errors.js';
+import { writing } from '../files.js';
 import { print, printJson } from '../output.js';
 import { newPassphrase } from '../signing/passphrase.js';
 
@@ -32,7 +33,7 @@ async function create(name: string, options: { out?: string; json?: boolean }): 
     );
   }
   const locked = await lockKey(generateKey(), await newPassphrase());
-  writeKeyFile(path, locked);
+  writing(path, () => writeKeyFile(path, locked));
   const publicKey = keyLine(locked.publicKey);
   if (options.json) {
     printJson({ path, publicKey });

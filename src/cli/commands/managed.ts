@@ -1,5 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import type { Entry } from '../../hosts/config/entry.js';
@@ -7,8 +6,9 @@ import { HOSTS, hostWith } from '../../hosts/hosts.js';
 import { allowedFor } from '../../hosts/managed/allowed.js';
 import { CONTROLS } from '../../hosts/managed/controls.js';
 import { scan } from '../../hosts/scan.js';
-import { messageOf, UsageError } from '../../trust/errors.js';
+import { UsageError } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
+import { saveIn } from '../files.js';
 import { problemText, readConfigs, reportProblems } from '../hosts/configs.js';
 import { addWrapOptions, wrapChoicesOf, type WrapOptions } from '../hosts/wrap-options.js';
 import { notify, print } from '../output.js';
@@ -51,8 +51,7 @@ export default function define(command: Command): void {
           );
           continue;
         }
-        const path = join(options.out, host.id, control.file);
-        save(path, text);
+        const path = saveIn(join(options.out, host.id), control.file, text);
         print(`${host.title}: ${path}\n  goes in ${control.destination}`);
         if (text.includes(choices.machine.home + sep))
           notify(
@@ -64,13 +63,4 @@ export default function define(command: Command): void {
         `${without.map(({ title }) => title).join(' and ')} have no allowlist of commands. Check them with \`toolvouch scan\`.`,
       );
     });
-}
-
-function save(path: string, text: string): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${path}: ${messageOf(error)}. Choose another place with --out.`);
-  }
 }

@@ -9,6 +9,7 @@ import { RegistryError } from '../../client/api/registry-error.js';
 import { Home } from '../../client/home.js';
 import { parseDuration } from '../../signing/duration.js';
 import { counted } from '../../snapshot/diff/names.js';
+import { writing } from '../files.js';
 import { notify, print, printJson } from '../output.js';
 
 /** A timer cannot wait much longer. */
@@ -32,13 +33,10 @@ export default function monitor(command: Command): void {
       const pause =
         interval === undefined ? MONITOR_INTERVAL_MS : parseDuration(interval, '--interval') * 1000;
       const home = new Home();
-      const watching = await Monitor.open(
-        options.dir ?? join(home.folder, 'monitor'),
-        registryOf(home),
-        home.trust(),
-      );
+      const folder = options.dir ?? join(home.folder, 'monitor');
+      const watching = await writing(folder, () => Monitor.open(folder, registryOf(home), home.trust()));
       try {
-        await watch(watching, Math.min(pause, MAX_INTERVAL_MS), options);
+        await writing(folder, () => watch(watching, Math.min(pause, MAX_INTERVAL_MS), options));
       } catch (error) {
         if (!(error instanceof Misconduct)) throw error;
         const { kind, message } = error;

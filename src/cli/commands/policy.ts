@@ -9,6 +9,7 @@ import { UsageError } from '../../trust/errors.js';
 import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
 import { Refusal } from '../../trust/refusal.js';
 import { rootFingerprint } from '../../trust/trust-file.js';
+import { saveNewFile } from '../files.js';
 import { notify, print, printJson } from '../output.js';
 import { addShortcuts } from '../policy/shortcuts.js';
 import {
@@ -21,7 +22,6 @@ import {
   saveInPlace,
   saveNew,
   signaturesText,
-  writeNewFile,
   type RootOptions,
 } from '../policy/steps.js';
 import { shellWord } from '../signing/wording.js';
@@ -65,7 +65,7 @@ async function show(options: { json?: boolean }): Promise<void> {
 }
 
 async function edit(file: string): Promise<void> {
-  writeNewFile(file, policyFileText((await fetchPolicy()).policy));
+  saveNewFile(file, policyFileText((await fetchPolicy()).policy));
   print(`Wrote ${file}. Edit it, then run: toolvouch policy publish ${shellWord(file)}`);
 }
 

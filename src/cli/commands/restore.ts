@@ -3,6 +3,7 @@ import { Home } from '../../client/home.js';
 import { recall } from '../../client/status/fresh.js';
 import { restore, type Known, type Restored } from '../../registry/recovery/restore.js';
 import { UsageError } from '../../trust/errors.js';
+import { writingRegistry } from '../files.js';
 import { print } from '../output.js';
 import { askSecret, hasTerminal } from '../prompts.js';
 import { addLocationOptions, locationOf, type LocationOptions } from '../registry-location.js';
@@ -36,12 +37,12 @@ export default function (command: Command): void {
       const { catchUp, complete = false } = options;
       checkSources(file, options);
       const location = locationOf(options);
-      const restored = await restore(location, {
+      const sources = {
         backup: file === undefined ? undefined : { path: file, passphrase: await passphraseOf() },
         copy: catchUp === undefined ? undefined : { path: catchUp, complete },
         known: knownHere(),
-      });
-      report(restored, file !== undefined);
+      };
+      report(await writingRegistry(location, () => restore(location, sources)), file !== undefined);
     });
 }
 

@@ -5,10 +5,10 @@ import { formatExport } from '../../client/status/exported.js';
 import { fetchSnapshot, fetchStatus, type FreshStatus } from '../../client/status/fresh.js';
 import { RegistryLink } from '../../client/status/registry-link.js';
 import { revealLine } from '../../snapshot/hidden.js';
-import { messageOf, UsageError } from '../../trust/errors.js';
 import type { Quorum } from '../../trust/quorum.js';
 import { checkFresh } from '../../trust/verify-status.js';
 import { expiryWarnings } from '../../trust/warnings.js';
+import { writing } from '../files.js';
 import { notify, print, printJson, printTable } from '../output.js';
 
 export default function status(command: Command): void {
@@ -40,9 +40,7 @@ async function save({ envelope, verdict }: FreshStatus, home: Home, path: string
     digests.map(async (digest) => (await fetchSnapshot({ digest, home })).bytes.toString()),
   );
   const text = formatExport({ status: envelope, policies, snapshots });
-  await writeFile(path, text).catch((error: unknown) => {
-    throw new UsageError(`Cannot write ${path}: ${messageOf(error)}. Choose another place with --out.`);
-  });
+  await writing(path, () => writeFile(path, text));
 }
 
 function summaryOf(fresh: FreshStatus, expiresAt: Date): object {

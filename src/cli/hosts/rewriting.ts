@@ -8,6 +8,7 @@ import { Backups, type Action } from '../../hosts/wrapping/backups.js';
 import type { Plan } from '../../hosts/wrapping/wrap.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import type { JsonObject } from '../../snapshot/json.js';
+import { writing } from '../files.js';
 import { print } from '../output.js';
 import { confirm } from '../prompts.js';
 import { count, labelOf, pathOf, readConfigs, reportProblems } from './configs.js';
@@ -61,7 +62,7 @@ export async function applyPlans(
   for (const { config, text, changes } of changing) {
     const { place } = config;
     const backup = attempt(problems, place, undefined, () =>
-      new Backups(home, place.path).replace(action, config.text, text),
+      writing(place.path, () => new Backups(home, place.path).replace(action, config.text, text)),
     );
     const done = action === 'wrap' ? 'Wrapped' : 'Unwrapped';
     if (backup)

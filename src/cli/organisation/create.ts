@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { registryUrl } from '../../client/api/endpoint.js';
 import type { Home, RegistryLocation } from '../../client/home.js';
-import { writePrivateFile } from '../../client/private-file.js';
 import { createRegistry, registryExists } from '../../registry/create.js';
 import { newToken } from '../../registry/tokens/secret.js';
 import { generateKey, lockKey, writeKeyFile } from '../../signing/key-file.js';
@@ -13,6 +12,7 @@ import { UsageError } from '../../trust/errors.js';
 import { PERSON } from '../../trust/names.js';
 import { encodePolicy, firstPolicy } from '../../trust/policy.js';
 import { formatTrust, trustFor, type Trust } from '../../trust/trust-file.js';
+import { savePrivateFile, writing, writingRegistry } from '../files.js';
 
 export interface Founding {
   home: Home;
@@ -86,7 +86,7 @@ export async function createOrganisation(
       [keyPath(home, 'root'), root],
       [keyPath(home, 'approver'), own],
     ] as const) {
-      writeKeyFile(path, locked);
+      writing(path, () => writeKeyFile(path, locked));
       written.push(path);
     }
     for (const [path, text] of [
@@ -97,14 +97,16 @@ export async function createOrganisation(
         ? []
         : [[home.registryFile, `${'data' in location ? location.data : location.database}\n`]]),
     ] as [string, string][]) {
-      writePrivateFile(path, text);
+      savePrivateFile(path, text);
       written.push(path);
     }
-    await createRegistry(location, {
-      logKey: logKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
-      policy: signEnvelope(encodePolicy(policy), rootKey),
-      tokens: [{ name: approver, role: 'admin', hash }],
-    });
+    await writingRegistry(location, () =>
+      createRegistry(location, {
+        logKey: logKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
+        policy: signEnvelope(encodePolicy(policy), rootKey),
+        tokens: [{ name: approver, role: 'admin', hash }],
+      }),
+    );
   } catch (error) {
     for (const path of written) rmSync(path);
     throw error;

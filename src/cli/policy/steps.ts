@@ -1,8 +1,6 @@
 // What every change of policy goes through: show it, sign it with the root keys at hand, then publish or pass it on.
-import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Home } from '../../client/home.js';
-import { writePrivateFile } from '../../client/private-file.js';
 import { fetchPolicy } from '../../client/status/fresh.js';
 import { readText } from '../../client/text-file.js';
 import { heldKeys, isAmong, type HeldKey } from '../../signing/keyring.js';
@@ -18,13 +16,14 @@ import {
   talliesOf,
   type Proposal,
 } from '../../signing/policy/proposal.js';
-import { publishPolicy } from '../../signing/policy/publish.js';
+import { pinPolicy, publishPolicy } from '../../signing/policy/publish.js';
 import { parsePolicyFile } from '../../signing/policy/read-file.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { hexOf } from '../../snapshot/snapshot.js';
 import { payloadId } from '../../trust/envelope.js';
 import { UsageError } from '../../trust/errors.js';
 import { rootFingerprint } from '../../trust/trust-file.js';
+import { saveNewFile, savePrivateFile, writing } from '../files.js';
 import { print } from '../output.js';
 import { confirm } from '../prompts.js';
 import { repeated } from '../repeated.js';
@@ -99,28 +98,20 @@ export async function publish(home: Home, proposal: Proposal): Promise<void> {
   if (talliesOf(proposal).length > 1) {
     print(`Agents follow the new root keys by themselves. Newcomers join with ${rootFingerprint(roots)}`);
   }
+  writing(home.trustFile, () => pinPolicy(home, proposal.next));
 }
 
 /** Never replaces a file: it may hold signatures that took days to collect. */
 export function saveNew(proposal: Proposal, out: string | undefined): void {
   const id = hexOf(payloadId(proposal.envelope), 8);
   const path = out ?? `policy-${proposal.next.version}-${id}.json`;
-  writeNewFile(path, proposalText(proposal));
+  saveNewFile(path, proposalText(proposal));
   printProgress(proposal, path);
 }
 
 export function saveInPlace(proposal: Proposal, path: string): void {
-  writePrivateFile(path, proposalText(proposal));
+  savePrivateFile(path, proposalText(proposal));
   printProgress(proposal, path);
-}
-
-export function writeNewFile(path: string, text: string): void {
-  try {
-    writeFileSync(path, text, { flag: 'wx' });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    throw new UsageError(`${path} already exists. Remove it, or name another file.`);
-  }
 }
 
 export function signaturesText(proposal: Proposal): string {

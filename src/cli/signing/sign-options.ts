@@ -1,5 +1,4 @@
 // What approve, reject and revoke share: how the decision is signed, and the steps from draft to log.
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option, type Command } from 'commander';
 import type { Home } from '../../client/home.js';
@@ -8,6 +7,7 @@ import { checkAllowed, type Grounds } from '../../signing/drafts.js';
 import { decide } from '../../signing/submit.js';
 import { trustedRootFor } from '../../trust/bundle.js';
 import { encodeDecision, type Decision } from '../../trust/decision.js';
+import { saveIn } from '../files.js';
 import { print } from '../output.js';
 import { confirm } from '../prompts.js';
 import { addSignerOptions, chooseSigner, type SignerOptions } from './choose-signer.js';
@@ -56,11 +56,7 @@ export async function signAndSubmit(
 }
 
 function writeForOutsideSigner(folder: string, statement: Buffer, trustedRoot: object): void {
-  mkdirSync(folder, { recursive: true });
-  const write = (name: string, content: string | Buffer): string => {
-    writeFileSync(join(folder, name), content);
-    return shellWord(join(folder, name));
-  };
+  const write = (name: string, content: string | Buffer): string => shellWord(saveIn(folder, name, content));
   const bundle = shellWord(join(folder, 'signed.sigstore.json'));
   const inputs = [
     `--statement ${write('statement.json', statement)}`,

@@ -13,7 +13,7 @@ import {
 import { basename, join } from 'node:path';
 import type { Home } from '../../client/home.js';
 import { writePrivateFile } from '../../client/private-file.js';
-import { messageOf, UsageError } from '../../trust/errors.js';
+import { UsageError } from '../../trust/errors.js';
 import { readWithBom } from '../config/config.js';
 import { replaceFile } from '../config/replace-file.js';
 import { BACKUPS_KEPT } from '../limits.js';
@@ -55,23 +55,16 @@ export class Backups {
   /** Saves `before`, then puts `after` in the file's place in one step. Returns the backup's path. */
   replace(action: Action, before: string, after: string): string {
     const backup = this.#fileFor(action, after);
-    try {
-      // A rename would replace a file that its owner made read-only.
-      accessSync(this.path, constants.W_OK);
-      // Two texts can lead to the same one, as when a launcher is repaired. The older is still worth keeping.
-      if (existsSync(backup)) renameSync(backup, backup + hashOf(readWithBom(backup)));
-      writePrivateFile(backup, before);
-      if (readWithBom(this.path) !== before)
-        throw new UsageError(
-          'It changed in the meantime, so it was left alone. Close its host, and try again.',
-        );
-      replaceFile(this.path, after);
-    } catch (error) {
-      if (error instanceof UsageError) throw error;
+    // A rename would replace a file that its owner made read-only.
+    accessSync(this.path, constants.W_OK);
+    // Two texts can lead to the same one, as when a launcher is repaired. The older is still worth keeping.
+    if (existsSync(backup)) renameSync(backup, backup + hashOf(readWithBom(backup)));
+    writePrivateFile(backup, before);
+    if (readWithBom(this.path) !== before)
       throw new UsageError(
-        `It was left alone: ${messageOf(error)}. Check the permissions and the free space.`,
+        'It changed in the meantime, so it was left alone. Close its host, and try again.',
       );
-    }
+    replaceFile(this.path, after);
     for (const old of this.#files(action).slice(BACKUPS_KEPT)) rmSync(old, { force: true });
     return backup;
   }
