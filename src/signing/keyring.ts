@@ -2,10 +2,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../client/home.js';
+import { isActive } from '../trust/authority.js';
 import { UsageError } from '../trust/errors.js';
 import { keyHint } from '../trust/keys.js';
 import { NAME } from '../trust/names.js';
-import type { Approver, Policy } from '../trust/policy.js';
+import type { Policy } from '../trust/policy.js';
 import { Refusal } from '../trust/refusal.js';
 import { readKeyFile, type LockedKey } from './key-file.js';
 
@@ -41,7 +42,7 @@ export function approverKey(home: Home, policy: Policy, file?: string): HeldKey 
   const owned = policy.approvers.flatMap((person) =>
     held.filter((key) => isAmong(key, person.keys)).map((key) => ({ key, person })),
   );
-  const active = owned.filter(({ person }) => isActive(person));
+  const active = owned.filter(({ person }) => isActive(person, new Date()));
   if (new Set(active.map(({ person }) => person)).size > 1) {
     throw new UsageError(`${home.keysFolder} holds the keys of several approvers. Choose one with --key.`);
   }
@@ -52,10 +53,6 @@ export function approverKey(home: Home, policy: Policy, file?: string): HeldKey 
     'unapproved',
     `The policy lists ${file ?? `no key in ${home.keysFolder}`} ${file ? 'under no' : 'under an'} approver. Send the output of \`toolvouch key show\` to a holder of the root keys.`,
   );
-}
-
-export function isActive({ retiredAt, compromised }: Approver): boolean {
-  return !compromised && (retiredAt === undefined || Date.now() < Date.parse(retiredAt));
 }
 
 function keyFilesIn(folder: string): string[] {

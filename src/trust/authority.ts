@@ -1,6 +1,6 @@
 // Whose word counts. The guard, the registry and the audit all ask here.
 import type { Approval, Decision } from './decision.js';
-import type { Policy, Rule } from './policy.js';
+import type { Approver, Policy, Rule } from './policy.js';
 import { ruleFor } from './rules.js';
 
 /** Why the policy gives this person's decision no weight, as the end of a sentence. Undefined if it does. */
@@ -23,10 +23,19 @@ export function objectionTo(
   if (!person || !rule?.approvers.includes(approver)) return `${approver} is not an approver of ${server}`;
   if (person.compromised) return `the policy marks ${approver} as compromised`;
   const madeAt = Math.max(Date.parse(decision.signedAt), loggedAt?.getTime() ?? 0);
-  if (person.retiredAt && madeAt >= Date.parse(person.retiredAt)) return `${approver} has retired`;
+  if (hasRetired(person, new Date(madeAt))) return `${approver} has retired`;
   return decision.kind === 'approval'
     ? objectionToRequester(rule, approver, [decision.requester])
     : undefined;
+}
+
+/** Whether what this person signs at that time can count. */
+export function isActive(person: Approver, at: Date): boolean {
+  return !person.compromised && !hasRetired(person, at);
+}
+
+export function hasRetired({ retiredAt }: Approver, at: Date): boolean {
+  return retiredAt !== undefined && at.getTime() >= Date.parse(retiredAt);
 }
 
 export function objectionToRequester(

@@ -14,8 +14,29 @@ export function rootSigners(envelope: Envelope, roots: Roots): string[] {
   return signersOf(envelope, roots.keys);
 }
 
+/** Which of one set of root keys have signed a policy, and whether they are enough. */
+export interface Tally {
+  roots: Roots;
+  signed: string[];
+  isMet: boolean;
+}
+
+function tallyOf(envelope: Envelope, roots: Roots): Tally {
+  const signed = rootSigners(envelope, roots);
+  return { roots, signed, isMet: signed.length >= roots.threshold };
+}
+
 export function meetsThreshold(envelope: Envelope, roots: Roots): boolean {
-  return rootSigners(envelope, roots).length >= roots.threshold;
+  return tallyOf(envelope, roots).isMet;
+}
+
+/** A policy needs the threshold of the root keys before it, and that of its own. */
+export function handoverTallies(
+  from: Roots,
+  next: Policy,
+  envelope: Envelope,
+): [current: Tally, next: Tally] {
+  return [tallyOf(envelope, from), tallyOf(envelope, next.roots)];
 }
 
 /** Shows only that version 1 is signed by its own root keys. Whether to trust those is the caller's matter. */
@@ -67,7 +88,7 @@ export function followPolicies(
 }
 
 /** Those of `envelopes`, oldest first, that the pinned root keys or their successors signed. For judging the past. */
-export function vouchedPolicies(trust: Trust, envelopes: readonly Envelope[]): Policy[] {
+export function vouchedPolicies(trust: Omit<Trust, 'registry'>, envelopes: readonly Envelope[]): Policy[] {
   const vouched: Policy[] = [];
   let { roots } = trust;
   for (const envelope of envelopes) {
@@ -81,8 +102,12 @@ export function vouchedPolicies(trust: Trust, envelopes: readonly Envelope[]): P
   return vouched;
 }
 
+export function isInForce(policy: Policy, now: Date): boolean {
+  return now.getTime() < Date.parse(policy.expiresAt);
+}
+
 export function checkPolicyInForce(policy: Policy, now: Date): void {
-  if (now.getTime() < Date.parse(policy.expiresAt)) return;
+  if (isInForce(policy, now)) return;
   throw new Refusal(
     'expired',
     `The policy expired at ${policy.expiresAt}. The holders of the root keys must publish a new one with \`toolvouch policy\`.`,
@@ -96,15 +121,15 @@ function handOver(from: Pick<Policy, 'organisation' | 'roots'>, next: TrustedPol
       "The policy is another organisation's. Check the registry's URL in trust.json.",
     );
   }
-  for (const [roots, which] of [
-    [from.roots, 'trusted root keys'],
-    [next.policy.roots, 'root keys that it names'],
+  const [trusted, named] = handoverTallies(from.roots, next.policy, next.envelope);
+  for (const [{ roots, signed, isMet }, which] of [
+    [trusted, 'trusted root keys'],
+    [named, 'root keys that it names'],
   ] as const) {
-    const { length } = rootSigners(next.envelope, roots);
-    if (length < roots.threshold) {
+    if (!isMet) {
       throw new Refusal(
         'invalid',
-        `Policy ${next.policy.version} is signed by ${length} of the ${which}, and needs ${roots.threshold}. Check trust.json, or have more of them sign it.`,
+        `Policy ${next.policy.version} is signed by ${signed.length} of the ${which}, and needs ${roots.threshold}. Check trust.json, or have more of them sign it.`,
       );
     }
   }

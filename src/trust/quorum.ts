@@ -61,6 +61,10 @@ interface Voice<Vote> {
   latest: Vote;
 }
 
+export function isReached({ approvers, needed }: Pick<Quorum, 'approvers' | 'needed'>): boolean {
+  return approvers.length >= needed;
+}
+
 export function judge<Vote extends SignedApproval>(
   facts: Circumstances & { approvals: readonly Vote[] },
 ): Verdict<Vote> {
@@ -72,7 +76,7 @@ export function judge<Vote extends SignedApproval>(
 
   const live = weighed.filter(({ state }) => state === 'live');
   const quorums = ranked(live, needed).map((group) => quorumOf(group, needed));
-  const approved = quorums.filter(({ approvers }) => approvers.length >= needed);
+  const approved = quorums.filter(isReached);
 
   // A quorum that no revocation touches, live or not, is the last word on its digest.
   const unrevoked = byDigestAndTerms(weighed.filter(({ state }) => state !== 'revoked')).filter(
@@ -92,7 +96,7 @@ export function judge<Vote extends SignedApproval>(
   const observeEnd = observedUntil(policy, server);
   return {
     approved,
-    partial: quorums.filter(({ approvers }) => approvers.length < needed),
+    partial: quorums.filter((quorum) => !isReached(quorum)),
     ended: [...codes].map(([digest, code]) => ({ digest, code })),
     revoked: unrevoked.length === 0 && revocations.some(({ digest }) => digest === null),
     observing: now < observeEnd,

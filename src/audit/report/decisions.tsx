@@ -4,7 +4,7 @@ import { diffSnapshots } from '../../snapshot/diff/diff.js';
 import type { SnapshotDiff } from '../../snapshot/diff/model.js';
 import { parseSnapshot, type Digest } from '../../snapshot/snapshot.js';
 import { sameTerms } from '../../snapshot/terms.js';
-import type { Quorum } from '../../trust/quorum.js';
+import { isReached, type Quorum } from '../../trust/quorum.js';
 import { Ledger, type Vote } from '../ledger.js';
 import type { Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
@@ -42,8 +42,7 @@ export async function* decisionSections(
     const { kind, server, digest } = step.decision;
     const baseline = baselines.get(server);
     const quorum = kind === 'approval' ? quorumJoined(ledger, step) : undefined;
-    if (quorum && quorum.approvers.length >= quorum.needed)
-      baselines.set(server, { digest: quorum.digest, terms: quorum.terms });
+    if (quorum && isReached(quorum)) baselines.set(server, { digest: quorum.digest, terms: quorum.terms });
     if (!requesters.has(step.position)) continue;
     const diff = kind === 'revocation' ? undefined : await diffOf(source, baseline, digest);
     const [requester, firstUse] = [requesters.get(step.position), firsts.get(`${server} ${digest}`)];
@@ -92,7 +91,7 @@ function Decision({ step, requester, quorum, baseline, diff, firstUse }: Decided
         {quorum && (
           <Fact name="Approvers">
             {quorum.approvers.join(', ')} ({quorum.approvers.length} of the {quorum.needed} needed
-            {quorum.approvers.length < quorum.needed && ', so not yet approved'})
+            {!isReached(quorum) && ', so not yet approved'})
           </Fact>
         )}
         <Fact name="Reason">

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import { fetchPolicy } from '../../client/status/fresh.js';
 import { consequencesOf, diffPolicies, policyLines } from '../../signing/policy/describe.js';
-import { isMet, talliesOf, withSignatures } from '../../signing/policy/proposal.js';
+import { isFullySigned, withSignatures } from '../../signing/policy/proposal.js';
 import { policyFileText } from '../../signing/policy/write-file.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { UsageError } from '../../trust/errors.js';
@@ -85,7 +85,7 @@ async function sign(file: string, options: RootOptions): Promise<void> {
   const home = new Home();
   const { proposal, edited } = await loadProposal(home, file);
   const signed = await reviewAndSign(home, proposal, options);
-  if (!edited && signed === proposal && !talliesOf(proposal).every(isMet)) {
+  if (!edited && signed === proposal && !isFullySigned(proposal)) {
     throw new UsageError(
       `You hold no root key whose signature is still needed. It has ${signaturesText(proposal)}. Name a key with --key.`,
     );
@@ -102,7 +102,7 @@ async function publishFiles([file = '', ...copies]: string[], options: RootOptio
     proposal = withSignatures(proposal, (await loadProposal(home, copy)).proposal.envelope);
   if (loaded.edited) {
     await publishOrPassOn(home, await reviewAndSign(home, proposal, options), options);
-  } else if (talliesOf(proposal).every(isMet)) {
+  } else if (isFullySigned(proposal)) {
     await publish(home, proposal);
   } else {
     throw new Refusal(

@@ -5,7 +5,7 @@ import { formatExport } from '../../client/status/exported.js';
 import { fetchSnapshot, fetchStatus, type FreshStatus } from '../../client/status/fresh.js';
 import { RegistryLink } from '../../client/status/registry-link.js';
 import { revealLine } from '../../snapshot/hidden.js';
-import type { Quorum } from '../../trust/quorum.js';
+import { isReached, type Quorum } from '../../trust/quorum.js';
 import { checkFresh } from '../../trust/verify-status.js';
 import { expiryWarnings } from '../../trust/warnings.js';
 import { writing } from '../files.js';
@@ -74,7 +74,7 @@ function show({ server, policy, checkpoint, verdict, revocations }: FreshStatus,
   const rows = [
     ...[...verdict.approved, ...verdict.partial].map(({ digest, approvers, needed, expiresAt: end }) => [
       digest,
-      approvers.length >= needed ? 'approved' : `${approvers.length} of ${needed}`,
+      isReached({ approvers, needed }) ? 'approved' : `${approvers.length} of ${needed}`,
       approvers.join(', '),
       end.toISOString(),
     ]),

@@ -9,6 +9,7 @@ import { FETCH_TIMEOUT_MS } from '../../client/status/limits.js';
 import { request } from '../../mcp/http/request.js';
 import { messageOf } from '../../trust/errors.js';
 import { CLOCK_SKEW_MS, EXPIRY_WARNING_MS } from '../../trust/limits.js';
+import { isInForce } from '../../trust/policy-chain.js';
 import { expiryWarnings } from '../../trust/warnings.js';
 import { check, type Check } from './check.js';
 
@@ -111,7 +112,7 @@ async function checkToken(home: Home, url: URL | undefined): Promise<Check> {
 async function checkPolicy(home: Home): Promise<Check> {
   try {
     const { policy } = await fetchPolicy({ home });
-    if (Date.parse(policy.expiresAt) <= Date.now())
+    if (!isInForce(policy, new Date()))
       return check(
         'policy',
         'problem',

@@ -39,7 +39,7 @@ export function addShortcuts(policy: Command): void {
     .action((name: string, given: string, options: RootOptions & { servers?: string[]; quorum?: number }) => {
       const key = parsePublicKey(existsSync(given) ? readText(given, MAX_KEY_FILE_BYTES) : given, 'The key');
       return change(options, (current) =>
-        addApprover(current, { name, key, servers: options.servers, quorum: options.quorum }),
+        addApprover(current, { name, key, servers: options.servers, quorum: options.quorum }, new Date()),
       );
     });
   shortcut('retire', "Keep an approver's earlier approvals, and accept no more")

@@ -7,7 +7,7 @@ import { heldKeys, isAmong, type HeldKey } from '../../signing/keyring.js';
 import { MAX_PROPOSAL_BYTES } from '../../signing/limits.js';
 import { consequencesOf, diffPolicies } from '../../signing/policy/describe.js';
 import {
-  isMet,
+  isFullySigned,
   isProposalText,
   parseProposal,
   proposalText,
@@ -87,7 +87,7 @@ export async function reviewAndSign(home: Home, proposal: Proposal, options: Roo
 }
 
 export async function publishOrPassOn(home: Home, proposal: Proposal, options: RootOptions): Promise<void> {
-  if (talliesOf(proposal).every(isMet)) await publish(home, proposal);
+  if (isFullySigned(proposal)) await publish(home, proposal);
   else saveNew(proposal, options.out);
 }
 
@@ -125,12 +125,12 @@ export function signaturesText(proposal: Proposal): string {
 
 function printProgress(proposal: Proposal, path: string): void {
   print(`Wrote ${path}. It is not published yet. Signatures: ${signaturesText(proposal)}.`);
-  if (!talliesOf(proposal).every(isMet)) print(`Each holder runs:  toolvouch policy sign ${shellWord(path)}`);
+  if (!isFullySigned(proposal)) print(`Each holder runs:  toolvouch policy sign ${shellWord(path)}`);
   print(`Publish it with:   toolvouch policy publish ${shellWord(path)}`);
 }
 
 function isWanted(key: HeldKey, proposal: Proposal): boolean {
   return talliesOf(proposal).some(
-    (tally) => !isMet(tally) && isAmong(key, tally.roots.keys) && !isAmong(key, tally.signed),
+    (tally) => !tally.isMet && isAmong(key, tally.roots.keys) && !isAmong(key, tally.signed),
   );
 }

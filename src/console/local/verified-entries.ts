@@ -2,15 +2,11 @@ import type { RegistryClient } from '../../client/api/registry-client.js';
 import type { EntrySummary, ProvedEntry } from '../../client/api/types.js';
 import type { Home } from '../../client/home.js';
 import { confirmLogged, fetchPolicy } from '../../client/status/fresh.js';
-import { checkInclusion } from '../../log/check.js';
-import { openCheckpoint, treeOf } from '../../log/checkpoint.js';
-import { decodeHashes, leafHash } from '../../log/hash.js';
 import { counted } from '../../snapshot/diff/names.js';
-import { leafOf } from '../../trust/entry.js';
 import { envelopeShape } from '../../trust/envelope.js';
-import { publicKeyOf } from '../../trust/keys.js';
-import { meetsThreshold } from '../../trust/policy-chain.js';
-import { readPolicy, type Policy } from '../../trust/policy.js';
+import { checkpointUnder, isIncluded } from '../../trust/inclusion.js';
+import { vouchedPolicies } from '../../trust/policy-chain.js';
+import type { Policy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { openUsageCommitment } from '../../trust/usage.js';
 import { verifyBundle, type Logged } from '../../trust/verify-bundle.js';
@@ -64,10 +60,8 @@ function proveDecision({ bundle }: ProvedEntry, policy: Policy): Proved {
 function provePlain(entry: ProvedEntry, policy: Policy): Proved | undefined {
   const { index, kind, checkpoint: note, proof } = entry;
   const envelope = envelopeShape.safeParse((entry.entry as { envelope?: unknown } | null)?.envelope).data;
-  const checkpoint = openCheckpoint(note, publicKeyOf(policy.log.key));
-  if (!envelope || checkpoint?.origin !== policy.log.origin) return undefined;
-  if (!checkInclusion(leafHash(leafOf({ envelope })), index, treeOf(checkpoint), decodeHashes(proof)))
-    return undefined;
+  const checkpoint = checkpointUnder(policy, note);
+  if (!envelope || !checkpoint || !isIncluded({ envelope, index, proof }, checkpoint)) return undefined;
   const proved = (signer: string, reason: string, loggedAt: string): Proved => ({
     checkpoint,
     note,
@@ -77,7 +71,6 @@ function provePlain(entry: ProvedEntry, policy: Policy): Proved | undefined {
     const { reports, signedAt } = openUsageCommitment({ envelope }, policy);
     return proved('log key', counted(reports, 'usage report'), signedAt);
   }
-  if (!meetsThreshold(envelope, policy.roots)) return undefined;
-  const { version, signedAt } = readPolicy(envelope);
-  return proved('root keys', `Policy version ${version}`, signedAt);
+  const [vouched] = vouchedPolicies({ ...policy, minPolicyVersion: policy.version }, [envelope]);
+  return vouched && proved('root keys', `Policy version ${vouched.version}`, vouched.signedAt);
 }

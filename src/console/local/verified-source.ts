@@ -14,11 +14,11 @@ import type {
 } from '../../client/api/types.js';
 import type { Home } from '../../client/home.js';
 import { fetchPolicy, fetchSnapshot, fetchStatus, type FreshStatus } from '../../client/status/fresh.js';
-import { openCheckpoint, type Checkpoint } from '../../log/checkpoint.js';
+import type { Checkpoint } from '../../log/checkpoint.js';
 import { otherServersIfListed } from '../../signing/review.js';
 import { canonical } from '../../snapshot/json.js';
 import type { Digest } from '../../snapshot/snapshot.js';
-import { publicKeyOf } from '../../trust/keys.js';
+import { checkpointUnder } from '../../trust/inclusion.js';
 import { Refusal } from '../../trust/refusal.js';
 import { ruleFor } from '../../trust/rules.js';
 import { approvalsIn, Reviews } from '../review/reviews.js';
@@ -90,9 +90,9 @@ export class VerifiedSource implements Source<VerifiedReview> {
   }
 
   async checkpoint(): Promise<Checkpoint> {
-    const { log } = (await fetchPolicy({ home: this.home })).policy;
-    const checkpoint = openCheckpoint(await this.#registry.checkpoint(), publicKeyOf(log.key));
-    if (checkpoint?.origin === log.origin) return checkpoint;
+    const { policy } = await fetchPolicy({ home: this.home });
+    const checkpoint = checkpointUnder(policy, await this.#registry.checkpoint());
+    if (checkpoint) return checkpoint;
     throw new Refusal(
       'invalid',
       "The registry's checkpoint is not signed by the policy's log key. Tell your security team.",

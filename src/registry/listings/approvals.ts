@@ -1,7 +1,7 @@
 // Quorums are judged as they are read, so that a listing follows the current policy and the clock.
 import { sql, type SqlBool } from 'kysely';
 import type { ApprovalQuery, ApprovalSummary, Page } from '../../client/api/types.js';
-import type { Quorum } from '../../trust/quorum.js';
+import { isReached, type Quorum } from '../../trust/quorum.js';
 import { DEFAULT_PAGE_ITEMS, MAX_SCANS_PER_PAGE } from '../limits.js';
 import { verdictsOf, type Vote } from '../log/records.js';
 import { lapseOf } from '../log/rows.js';
@@ -96,7 +96,7 @@ function summaryOf(
     server,
     digest,
     terms,
-    state: approvers.length >= needed ? 'approved' : 'partial',
+    state: isReached({ approvers, needed }) ? 'approved' : 'partial',
     approvers,
     quorum: needed,
     signedAt: signedAt.toISOString(),

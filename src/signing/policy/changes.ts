@@ -1,8 +1,8 @@
 // The next policy, and the changes that are common enough to need no editor.
+import { hasRetired, isActive } from '../../trust/authority.js';
 import { UsageError } from '../../trust/errors.js';
 import { matchesPattern } from '../../trust/names.js';
 import { checkPolicy, type Approver, type Policy, type Rule } from '../../trust/policy.js';
-import { isActive } from '../keyring.js';
 
 export type Changes = Partial<Omit<Policy, 'organisation' | 'version' | 'signedAt' | 'expiresAt'>>;
 
@@ -31,9 +31,10 @@ export function lifetimeOf({ signedAt, expiresAt }: Policy): number {
 export function addApprover(
   { approvers, rules }: Policy,
   { name, key, servers, quorum }: { name: string; key: string; servers?: string[]; quorum?: number },
+  now: Date,
 ): Changes {
   const known = approvers.find((person) => person.name === name);
-  if (known && !isActive(known)) {
+  if (known && !isActive(known, now)) {
     throw new UsageError(
       `${name} is retired or compromised, so a new key would count for nothing. Use a new name.`,
     );
@@ -59,10 +60,9 @@ export function addApprover(
 
 /** An earlier retirement stays: moving it later would give weight to what was signed in between. */
 export function retire(policy: Policy, name: string, now: Date): Changes {
-  return changeApprover(policy, name, (person) => {
-    const retired = person.retiredAt !== undefined && Date.parse(person.retiredAt) < now.getTime();
-    return retired ? person : { ...person, retiredAt: now.toISOString() };
-  });
+  return changeApprover(policy, name, (person) =>
+    hasRetired(person, now) ? person : { ...person, retiredAt: now.toISOString() },
+  );
 }
 
 export function markCompromised(policy: Policy, name: string): Changes {

@@ -2,12 +2,12 @@
 import { diffArrays } from 'diff';
 import type { Checkpoint } from '../../log/checkpoint.js';
 import { canonical } from '../../snapshot/json.js';
+import { isActive } from '../../trust/authority.js';
 import { keyHint } from '../../trust/keys.js';
 import type { Approver, Policy } from '../../trust/policy.js';
 import { ruleFor } from '../../trust/rules.js';
 import { formatDuration } from '../duration.js';
 import { keyLine } from '../key-text.js';
-import { isActive } from '../keyring.js';
 import { MAX_POLICY_EDITS } from '../limits.js';
 
 export interface PolicyLine {
@@ -84,7 +84,9 @@ export function consequencesOf(current: Policy, next: Policy): string[] {
         ];
   });
   for (const { servers, approvers, quorum } of next.rules) {
-    const active = approvers.flatMap((name) => after.get(name) ?? []).filter(isActive);
+    const active = approvers
+      .flatMap((name) => after.get(name) ?? [])
+      .filter((person) => isActive(person, new Date()));
     if (active.length < quorum)
       notes.push(`Too few active approvers remain to approve anything new for ${servers}.`);
   }

@@ -13,8 +13,14 @@ import {
   type Envelope,
 } from '../../trust/envelope.js';
 import { UsageError } from '../../trust/errors.js';
-import { followPolicies, rootSigners, type TrustedPolicy } from '../../trust/policy-chain.js';
-import { encodePolicy, readPolicy, type Policy, type Roots } from '../../trust/policy.js';
+import {
+  followPolicies,
+  handoverTallies,
+  rootSigners,
+  type Tally,
+  type TrustedPolicy,
+} from '../../trust/policy-chain.js';
+import { encodePolicy, readPolicy, type Policy } from '../../trust/policy.js';
 import { conform } from '../../trust/shapes.js';
 import { rootFingerprint } from '../../trust/trust-file.js';
 import { registryOf } from '../../client/api/from-home.js';
@@ -29,13 +35,6 @@ export interface Proposal {
   envelope: Envelope;
   /** The policies that changed the root keys, then the current one. */
   history: Envelope[];
-}
-
-/** One set of root keys that must agree. */
-export interface Tally {
-  roots: Roots;
-  which: 'current' | 'new';
-  signed: string[];
 }
 
 const fileShape = z.strictObject({
@@ -90,18 +89,15 @@ export function parseProposal(home: Home, text: string, path: string): Proposal 
   return { current, next, envelope, history };
 }
 
-export function talliesOf({ current, next, envelope }: Proposal): Tally[] {
-  const tally = (roots: Roots, which: Tally['which']): Tally => ({
-    roots,
-    which,
-    signed: rootSigners(envelope, roots),
-  });
-  const rotates = rootFingerprint(next.roots) !== rootFingerprint(current.policy.roots);
-  return [tally(current.policy.roots, 'current'), ...(rotates ? [tally(next.roots, 'new')] : [])];
+/** One for each set of root keys that must agree. */
+export function talliesOf({ current, next, envelope }: Proposal): (Tally & { which: 'current' | 'new' })[] {
+  const [before, after] = handoverTallies(current.policy.roots, next, envelope);
+  const rotates = rootFingerprint(before.roots) !== rootFingerprint(after.roots);
+  return [{ ...before, which: 'current' }, ...(rotates ? [{ ...after, which: 'new' as const }] : [])];
 }
 
-export function isMet({ roots, signed }: Tally): boolean {
-  return signed.length >= roots.threshold;
+export function isFullySigned(proposal: Proposal): boolean {
+  return talliesOf(proposal).every(({ isMet }) => isMet);
 }
 
 export function signProposal(proposal: Proposal, rootKey: KeyObject): Proposal {
