@@ -1,4 +1,5 @@
 // Requests that are too large, too deep or too slow, all at once, on a registry that may not pass 512 MB.
+import { execFileSync } from 'node:child_process';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import t from 'tap';
@@ -11,11 +12,15 @@ import { snapshotOf, startRegistry } from '../support/registry.js';
 const CAP_MIB = 488;
 const FILING = '/v1/servers/a/requests?source=guard';
 
+// Node 24 maps 512 MiB for code as it starts. The limit counts that although it is not in memory.
+const emptyNode = execFileSync(process.execPath, ['-p', 'fs.readFileSync("/proc/self/status", "utf8")']);
+const codeRangeMib = Number(/VmData:\s*(\d+)/.exec(String(emptyNode))[1]) > 512 * 1024 ? 512 : 0;
+
 const r = await startRegistry(t);
 const { url, pid } = await serving(t, ['--data', r.location.data, '--port', '0'], {
   // As the operations guide says. Node must know of the cap, or it puts off collecting garbage.
   env: { NODE_OPTIONS: '--max-old-space-size=256' },
-  through: ['prlimit', `--data=${CAP_MIB * 2 ** 20}`],
+  through: ['prlimit', `--data=${(CAP_MIB + codeRangeMib) * 2 ** 20}`],
 });
 const api = new RegistryClient({ url, token: r.token });
 const newToken = async (role = 'agent') => (await r.clientFor(role)).issued.token;
