@@ -61,6 +61,8 @@ export const MAX_UNSENT_STREAM_BYTES = 256 * KIB;
 /** PostgreSQL slows down past 64 savepoints in one transaction. */
 export const MAX_WRITES_PER_COMMIT = 60;
 export const MAX_WAITING_WRITES = 2000;
+/** A query with more values than this is not kept for next time. */
+export const MAX_PREPARED_ARGUMENTS = 128;
 /** SQLite blocks the whole process while it waits for another's lock. */
 export const SQLITE_LOCK_WAIT_MS = 250;
 export const LONG_WRITE_LOCK_WAIT_MS = 30 * SECOND;

@@ -1,6 +1,7 @@
 // Enters approvals, rejections and revocations. `trust` decides whether they may enter.
 import type { LoggedEntry } from '../../client/api/types.js';
 import { rootAt, rootSubtrees } from '../../log/prove.js';
+import type { Digest } from '../../snapshot/snapshot.js';
 import { admit, openSubmission, type Signed } from '../../trust/admission.js';
 import { loggedBundle } from '../../trust/bundle.js';
 import type { Policy } from '../../trust/policy.js';
@@ -9,6 +10,7 @@ import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
 import { addServer, requestOf, closeRequest } from '../requests/queue.js';
 import { hasSnapshot, missingSnapshot } from '../requests/snapshots.js';
+import { prepared } from '../store/prepared.js';
 import type { Store } from '../store/store.js';
 import type { Db } from '../store/tables.js';
 import type { Watcher } from '../store/watcher.js';
@@ -118,17 +120,20 @@ function checkLateEntry({ id, decision: { kind } }: Signed, { log }: Policy): vo
   );
 }
 
+const selectStatement = prepared((db, id: Digest, signer: string, log: number) =>
+  db
+    .selectFrom('entries')
+    .selectAll()
+    .where('statement_id', '=', id)
+    .where('signer', '=', signer)
+    .where('log', '=', log),
+);
+
 async function loggedBefore(
   db: Db,
   head: Head,
   { id, approver }: Signed,
 ): Promise<{ row: EntryRow; proofs: Proofs } | undefined> {
-  const row = await db
-    .selectFrom('entries')
-    .selectAll()
-    .where('statement_id', '=', id)
-    .where('signer', '=', approver)
-    .where('log', '=', head.log)
-    .executeTakeFirst();
+  const [row] = (await selectStatement(db, id, approver, head.log)).rows;
   return row && { row, proofs: await loadProofs(db, head, [row.position - row.log]) };
 }

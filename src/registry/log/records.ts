@@ -11,6 +11,7 @@ import {
   type Verdict,
 } from '../../trust/quorum.js';
 import { MAX_CACHED_SIGNERS } from '../limits.js';
+import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
 import type { Tip } from './heads.js';
 import { decisionOf, entryOf, loggedAtOf } from './rows.js';
@@ -30,6 +31,20 @@ type Row = Pick<EntryRow, 'position' | 'verifier_id' | 'integrated_time'>;
 /** For each policy, who holds a key or certificate. The empty name is nobody. */
 const holders = new WeakMap<Policy, LRUCache<string, string>>();
 
+const decisionsOn = (db: Db, from: number, to: number, ...servers: string[]) =>
+  db
+    .selectFrom('entries')
+    .select(['position', 'statement_id', 'signer', 'integrated_time', 'server', 'verifier_id', 'decision'])
+    .where('server', 'in', servers)
+    .where('position', '>=', from)
+    .where('position', '<', to);
+const selectOfServers = prepared(decisionsOn);
+const selectOfDigest = prepared((db, digest: Digest, from: number, to: number, ...servers: string[]) =>
+  decisionsOn(db, from, to, ...servers).where((eb) =>
+    eb.or([eb('digest', '=', digest), eb('digest', 'is', null)]),
+  ),
+);
+
 export async function recordsOf(
   db: Db,
   head: Tip,
@@ -41,14 +56,9 @@ export async function recordsOf(
     servers.map((server) => [server, { policy: head.policy, server, now, approvals: [], revocations: [] }]),
   );
   if (records.size === 0) return records;
-  let query = db
-    .selectFrom('entries')
-    .select(['position', 'statement_id', 'signer', 'integrated_time', 'server', 'verifier_id', 'decision'])
-    .where('server', 'in', [...records.keys()])
-    .where('position', '>=', head.log)
-    .where('position', '<', head.log + head.size);
-  if (digest) query = query.where((eb) => eb.or([eb('digest', '=', digest), eb('digest', 'is', null)]));
-  for (const row of (await query.execute()).sort((a, b) => a.position - b.position)) {
+  const among = [head.log, head.log + head.size, ...records.keys()] as const;
+  const { rows } = await (digest ? selectOfDigest(db, digest, ...among) : selectOfServers(db, ...among));
+  for (const row of rows.sort((a, b) => a.position - b.position)) {
     const { position } = row;
     const decision = decisionOf(row);
     const record = records.get(row.server ?? '');

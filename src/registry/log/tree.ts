@@ -12,10 +12,11 @@ import {
 import { CompactRange } from '../../log/range.js';
 import { leafOf } from '../../trust/entry.js';
 import { readOnly } from '../store/hold.js';
+import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
 import type { Head, Tip } from './heads.js';
 import type { Draft } from './rows.js';
-import type { EntryRow } from './tables.js';
+import type { EntryRow, LogTables } from './tables.js';
 
 const MAX_LEVELS = 64;
 /** Both databases bound the parameters of one query. */
@@ -28,16 +29,22 @@ export interface Proofs {
   of(index: number): Buffer[];
 }
 
+const selectHashes = prepared((db, log: number, ...nodes: number[]) =>
+  db.selectFrom('subtrees').select(['node', 'hash']).where('log', '=', log).where('node', 'in', nodes),
+);
+const countEntries = prepared((db, entries: number) =>
+  db.updateTable('state').set({ entries }).where('hold', 'is', null),
+);
+const insertEntry = prepared((db, row: EntryRow) => db.insertInto('entries').values(row));
+const insertSubtrees = prepared((db, ...rows: LogTables['subtrees'][]) =>
+  db.insertInto('subtrees').values(rows),
+);
+
 export async function loadHashes(db: Db, log: number, subtrees: Subtree[]): Promise<HashOf> {
   const nodes = [...new Set(subtrees.map(nodeOf))];
   const hashes = new Map<number, Buffer>();
   while (nodes.length > 0) {
-    const rows = await db
-      .selectFrom('subtrees')
-      .select(['node', 'hash'])
-      .where('log', '=', log)
-      .where('node', 'in', nodes.splice(0, NODES_PER_QUERY))
-      .execute();
+    const { rows } = await selectHashes(db, log, ...nodes.splice(0, NODES_PER_QUERY));
     for (const { node, hash } of rows) hashes.set(node, hash);
   }
   return (subtree) => {
@@ -71,17 +78,12 @@ export async function append(
   const range = new CompactRange(size, rootSubtrees(size).map(hashOf));
   const completed = range.append(leafHash(leafOf(entry)));
   const row = { ...columns, position: log + size, log, entry: Buffer.from(JSON.stringify(entry)) };
-  const { numUpdatedRows } = await db
-    .updateTable('state')
-    .set({ entries: row.position + 1 })
-    .where('hold', 'is', null)
-    .executeTakeFirstOrThrow();
-  if (numUpdatedRows === 0n) throw readOnly();
-  await db.insertInto('entries').values(row).execute();
-  await db
-    .insertInto('subtrees')
-    .values(completed.map((subtree) => ({ log, node: nodeOf(subtree), hash: subtree.hash })))
-    .execute();
+  if ((await countEntries(db, row.position + 1)).numAffectedRows === 0n) throw readOnly();
+  await insertEntry(db, row);
+  await insertSubtrees(
+    db,
+    ...completed.map((subtree) => ({ log, node: nodeOf(subtree), hash: subtree.hash })),
+  );
   // The siblings of the last leaf's ancestors are the edge that it was appended to.
   return {
     row,

@@ -5,16 +5,19 @@ import type { Digest } from '../../snapshot/snapshot.js';
 import type { Tip } from '../log/heads.js';
 import { recordOf } from '../log/records.js';
 import { judge } from '../../trust/quorum.js';
+import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
 import type { RequestRow } from './tables.js';
 
-export function requestOf(db: Db, server: string, digest: Digest): Promise<RequestRow | undefined> {
-  return db
-    .selectFrom('requests')
-    .selectAll()
-    .where('digest', '=', digest)
-    .where('server', '=', server)
-    .executeTakeFirst();
+const selectRequest = prepared((db, server: string, digest: Digest) =>
+  db.selectFrom('requests').selectAll().where('digest', '=', digest).where('server', '=', server),
+);
+const setClosed = prepared((db, number: number, state: RequestState) =>
+  db.updateTable('requests').set({ state, priority: number }).where('number', '=', number),
+);
+
+export async function requestOf(db: Db, server: string, digest: Digest): Promise<RequestRow | undefined> {
+  return (await selectRequest(db, server, digest)).rows[0];
 }
 
 /** Closed requests take no turns, and are listed by age. */
@@ -23,7 +26,7 @@ export async function closeRequest(
   { number }: Pick<RequestRow, 'number'>,
   state: Exclude<RequestState, 'pending'>,
 ): Promise<void> {
-  await db.updateTable('requests').set({ state, priority: number }).where('number', '=', number).execute();
+  await setClosed(db, number, state);
 }
 
 export async function addServer(db: Db, server: string): Promise<void> {

@@ -1,5 +1,6 @@
 // A database that may not be the whole and only record is held: it extends no log and signs no status.
 import { Failure } from '../failure.js';
+import { prepared } from './prepared.js';
 import type { Db, State } from './tables.js';
 
 export type Hold =
@@ -13,8 +14,14 @@ export type Hold =
 
 const RETRY_SECONDS = 30;
 
-export function stateOf(db: Db): Promise<State> {
-  return db.selectFrom('state').selectAll().executeTakeFirstOrThrow();
+const selectState = prepared((db) => db.selectFrom('state').selectAll());
+
+export async function stateOf(db: Db): Promise<State> {
+  return (await selectState(db)).rows[0] ?? lostState();
+}
+
+export function lostState(): never {
+  throw new Error('The database has lost its state row. Restore it from a backup.');
 }
 
 export async function setHold(db: Db, hold: Hold | null, hold_note: string | null = null): Promise<void> {

@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type CompiledQuery } from 'kysely';
 import { MAX_MISSED_POLLS, POLL_MS } from '../limits.js';
-import { checkNotMoving, wentBack } from './hold.js';
+import { checkNotMoving, lostState, wentBack } from './hold.js';
 import { checkSchemaVersion } from './migrate.js';
 import type { Store } from './store.js';
 import type { State } from './tables.js';
@@ -71,8 +71,7 @@ export class Watcher extends EventEmitter<Events> {
     await nextTurn();
     this.#nextRead = undefined;
     const at = this.now();
-    const [row] = (await this.store.db.executeQuery(this.#query)).rows;
-    if (!row) throw new Error('The database has lost its state row. Restore it from a backup.');
+    const row = (await this.store.db.executeQuery(this.#query)).rows[0] ?? lostState();
     checkSchemaVersion(row.version);
     checkNotMoving(row);
     const previous = this.#latest;

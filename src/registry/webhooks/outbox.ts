@@ -1,4 +1,5 @@
 // The events that wait for each webhook. Whatever takes a `db` to change runs inside the caller's write.
+import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
 import type { Event } from './events.js';
 import { GIVE_UP_MS, LEASE_MS, MAX_OUTBOX_EVENTS, PAUSE, RETRY } from './limits.js';
@@ -12,6 +13,13 @@ export interface Claim {
   delivery: DeliveryRow;
 }
 
+const numberEvent = (db: Db) =>
+  db
+    .updateTable('webhooks')
+    .set((eb) => ({ events: eb('events', '+', 1) }))
+    .returning(['name', 'format', 'events']);
+const numberForAll = prepared(numberEvent);
+
 export class Outbox {
   constructor(
     private readonly now: () => number,
@@ -21,12 +29,9 @@ export class Outbox {
   /** Queues `event` for every webhook, or for the one named. */
   async add(db: Db, event: Event, only?: string): Promise<void> {
     const now = this.now();
-    const webhooks = await db
-      .updateTable('webhooks')
-      .set((eb) => ({ events: eb('events', '+', 1) }))
-      .$if(only !== undefined, (query) => query.where('name', '=', only ?? ''))
-      .returning(['name', 'format', 'events'])
-      .execute();
+    const { rows: webhooks } = await (only === undefined
+      ? numberForAll(db)
+      : db.executeQuery(numberEvent(db).where('name', '=', only)));
     if (webhooks.length === 0) return;
     const rows = webhooks.map(({ name, format, events }) => ({
       ...messageOf(event, format, now, this.consoleUrl),
