@@ -3,7 +3,7 @@ import type { Migration } from '../migration.js';
 export const log: Migration = async (db, types) => {
   await db.schema
     .createTable('entries')
-    .addColumn('position', 'bigint', (column) => column.primaryKey())
+    .addColumn('position', types.rowNumber, (column) => column.primaryKey())
     .addColumn('log', 'bigint', (column) => column.notNull())
     .addColumn('kind', 'text', (column) => column.notNull())
     .addColumn('statement_id', 'text', (column) => column.notNull())

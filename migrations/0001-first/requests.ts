@@ -8,7 +8,7 @@ export const requests: Migration = async (db, types) => {
     .execute();
   await db.schema
     .createTable('requests')
-    .addColumn('number', 'bigint', (column) => column.primaryKey())
+    .addColumn('number', types.rowNumber, (column) => column.primaryKey())
     .addColumn('server', 'text', (column) => column.notNull())
     .addColumn('digest', 'text', (column) => column.notNull().references('snapshots.digest'))
     .addColumn('state', 'text', (column) => column.notNull())

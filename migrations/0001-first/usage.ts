@@ -3,7 +3,7 @@ import type { Migration } from '../migration.js';
 export const usage: Migration = async (db, types) => {
   await db.schema
     .createTable('reports')
-    .addColumn('number', 'bigint', (column) => column.primaryKey())
+    .addColumn('number', types.rowNumber, (column) => column.primaryKey())
     .addColumn('run', 'text', (column) => column.notNull())
     .addColumn('sequence', 'bigint', (column) => column.notNull())
     .addColumn('batch', 'text', (column) => column.notNull())

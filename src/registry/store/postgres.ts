@@ -48,7 +48,7 @@ export function postgresDriver(url: string): Driver {
     dialect: new PostgresDialect({
       pool: { connect: async () => discardedOnFault(await pool.connect()), end: () => pool.end() },
     }),
-    types: { bytes: 'bytea' },
+    types: { bytes: 'bytea', rowNumber: 'bigint' },
     async beginMigration(db) {
       await sql`begin isolation level read committed`.execute(db);
       await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);

@@ -2,6 +2,7 @@
 import Database from 'better-sqlite3';
 import { Kysely, SqliteDialect } from 'kysely';
 import { MIGRATIONS } from '../../../migrations/index.js';
+import { SQLITE_TYPES } from './sqlite.js';
 
 export interface TableShape {
   name: string;
@@ -17,7 +18,7 @@ export async function tableShapes(): Promise<TableShape[]> {
   const database = new Database(':memory:');
   try {
     const db = new Kysely<unknown>({ dialect: new SqliteDialect({ database }) });
-    for (const migration of MIGRATIONS) await migration(db, { bytes: 'blob' });
+    for (const migration of MIGRATIONS) await migration(db, SQLITE_TYPES);
     const names = database.prepare("select name from sqlite_schema where type = 'table' order by rowid");
     const columnsOf = database.prepare<[string], { name: string; type: string }>(
       'select name, type from pragma_table_info(?)',

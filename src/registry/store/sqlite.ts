@@ -10,6 +10,7 @@ import type { Row } from './schema.js';
 import type { Db } from './tables.js';
 
 const PREPARED_STATEMENTS = 500;
+export const SQLITE_TYPES: Driver['types'] = { bytes: 'blob', rowNumber: 'integer' };
 
 export function sqliteDriver(folder: string): Driver {
   const file = sqliteFile(folder);
@@ -42,7 +43,7 @@ export function sqliteDriver(folder: string): Driver {
     dialect: new SqliteDialect({
       database: { prepare: (text) => prepared.memo(text), close: () => database.close() },
     }),
-    types: { bytes: 'blob' },
+    types: SQLITE_TYPES,
     async beginMigration(db) {
       await begin(db);
       database.pragma(`busy_timeout = ${SQLITE_LOCK_WAIT_MS}`);
