@@ -1,14 +1,8 @@
 import type { KeyObject } from 'node:crypto';
 import type { Envelope } from '../trust/envelope.js';
 import { publicKeyOf } from '../trust/keys.js';
-import {
-  followPolicies,
-  meetsThreshold,
-  verifyFirstPolicy,
-  verifyNextPolicy,
-  type TrustedPolicy,
-} from '../trust/policy-chain.js';
-import { readPolicy } from '../trust/policy.js';
+import { verifyRecordedPolicy } from '../trust/new-log.js';
+import { followPolicies, meetsThreshold, type TrustedPolicy } from '../trust/policy-chain.js';
 import type { Trust } from '../trust/trust-file.js';
 import { unsound } from './record.js';
 
@@ -32,7 +26,7 @@ export class PolicyChain {
   add(envelope: Envelope): TrustedPolicy {
     const { trust } = this;
     const before = this.#current?.policy.version ?? 0;
-    const next = this.#verify(envelope);
+    const next = verifyRecordedPolicy(this.#current, envelope);
     const { version, log } = next.policy;
     if (trust && before === 0 && !meetsThreshold(envelope, trust.roots)) {
       this.#notes.push(
@@ -59,19 +53,5 @@ export class PolicyChain {
       ...this.#notes,
       `The record ends under policy ${policy.version}, and the trust file knows of policy ${pinned}.`,
     ];
-  }
-
-  /** Versions may be missing only before a new log whose policy states what the registry lost. */
-  #verify(envelope: Envelope): TrustedPolicy {
-    const current = this.#current;
-    const { organisation, roots, version, log } = readPolicy(envelope);
-    const { kept, checkpoint } = log.previous ?? {};
-    const statesLoss = current
-      ? kept !== undefined && checkpoint?.origin === current.policy.log.origin
-      : kept === null;
-    if (statesLoss && version > (current?.policy.version ?? 0) + 1) {
-      return followPolicies({ registry: '', organisation, roots, minPolicyVersion: 1 }, current, [envelope]);
-    }
-    return current ? verifyNextPolicy(current, envelope) : verifyFirstPolicy(envelope);
   }
 }

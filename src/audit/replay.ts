@@ -1,15 +1,16 @@
 // Takes the record one entry at a time, and asks `trust` of each what the registry should have asked.
-import { hash } from 'node:crypto';
 import { openCheckpoint, type Checkpoint } from '../log/checkpoint.js';
 import { leafHash } from '../log/hash.js';
-import { admit, openEntry } from '../trust/admission.js';
+import { admit } from '../trust/admission.js';
 import { leafOf } from '../trust/entry.js';
 import { publicKeyOf } from '../trust/keys.js';
+import { checkLateEntry, citedCheckpoints, firstUncarried } from '../trust/new-log.js';
 import type { TrustedPolicy } from '../trust/policy-chain.js';
 import type { Policy } from '../trust/policy.js';
 import type { RevocationRef } from '../trust/revocation.js';
 import type { Trust } from '../trust/trust-file.js';
 import { openUsageCommitment } from '../trust/usage.js';
+import { openEntry } from '../trust/verify-bundle.js';
 import { LoggedTimes } from './logged-times.js';
 import { PolicyChain } from './policies.js';
 import { loggedAt, refusalAt, unsound, type RecordedEntry } from './record.js';
@@ -30,7 +31,9 @@ export class Replay {
   #position = 0;
   readonly #times = new LoggedTimes();
   #lastLeaf: Buffer = Buffer.alloc(0);
-  readonly #decided = new Set<string>();
+  /** Who signed each statement in this log, and in the one before it. */
+  #signers = new Map<string, string[]>();
+  #formerSigners = new Map<string, string[]>();
   readonly #revocations = new Map<string, LoggedRevocation[]>();
 
   /** Without `trust`, nothing vouches for the first policy. */
@@ -127,12 +130,14 @@ export class Replay {
     const { decision, approver, id } = signed;
     const { kind, server, digest, checkpoint } = decision;
     if (kind !== recorded.kind) throw unsound(`It is not of the kind that it claims, ${recorded.kind}.`);
-    // Its hash takes a third of the memory.
-    const dedupeKey = hash('sha256', signed.dedupeKey, 'binary');
-    if (this.#decided.has(dedupeKey)) throw unsound('It repeats an earlier entry.');
+    // Its bytes take a third of the memory.
+    const key = Buffer.from(id.slice(-64), 'hex').toString('latin1');
+    const signers = this.#signers.get(key) ?? [];
+    if (signers.includes(approver)) throw unsound('It repeats an earlier entry.');
     const revocations = this.#revocations.get(server) ?? [];
     admit(signed, { policy, now, revocations, requesters: [], rootAt: this.log.rootAt(checkpoint.size) });
-    this.#decided.add(dedupeKey);
+    checkLateEntry(signed, policy, this.#formerSigners.has(key));
+    this.#signers.set(key, signers.concat(approver));
     if (kind === 'revocation') {
       revocations.push({ id, digest, index: recorded.index });
       this.#revocations.set(server, revocations);
@@ -150,15 +155,20 @@ export class Replay {
         `The root keys state in policy ${policy.version} that the registry lost its earlier log, of ${previous.checkpoint.size} entries.`,
       );
     } else if (this.logs.length > 0) this.#endLog(policy);
+    const logged = [...this.#revocations].flatMap(([server, all]) => all.map((one) => ({ ...one, server })));
+    const dropped = firstUncarried(logged, policy);
+    if (dropped) throw unsound(`It starts a new log without the revocation in entry ${dropped.index}.`);
     this.logs.push(new WholeTree(policy.log.origin));
-    this.#decided.clear();
+    [this.#formerSigners, this.#signers] = [this.#signers, new Map<string, string[]>()];
     this.#revocations.clear();
   }
 
   /** The root keys' citation is what binds the old log to the new one. */
-  #endLog({ version, log: { previous } }: Policy): void {
+  #endLog(policy: Policy): void {
     const { log } = this;
-    const cited = [previous?.checkpoint, previous?.kept].find((it) => it && log.extends(it));
+    const { version } = policy;
+    const { previous } = policy.log;
+    const cited = citedCheckpoints(policy).find((checkpoint) => log.extends(checkpoint));
     if (!previous || !cited) {
       throw unsound(
         `Policy ${version} starts a new log, and the entries before it are not those that it cites.`,

@@ -8,8 +8,6 @@ import { citesUnknown, ends, withCarried, type RevocationRef } from './revocatio
 import { ruleFor } from './rules.js';
 import type { Signed } from './verify-bundle.js';
 
-export { openEntry, openSubmission, type Signed } from './verify-bundle.js';
-
 export interface Admission {
   policy: Policy;
   now: Date;

@@ -13,7 +13,7 @@ import { setHold } from '../../src/registry/store/hold.js';
 import { readPolicy } from '../../src/trust/policy.js';
 import { decisionDraft } from '../../src/registry/log/rows.js';
 import { append } from '../../src/registry/log/tree.js';
-import { openSubmission } from '../../src/trust/admission.js';
+import { openSubmission } from '../../src/trust/verify-bundle.js';
 import { trustFor } from '../../src/trust/trust-file.js';
 import { scratch } from '../support/cli.js';
 import {
@@ -234,11 +234,14 @@ await t.test("an old log's approval that enters the new log late counts only fro
   const r = await startRegistry(t);
   const bundle = await r.sign('approval', 'notes', await r.file('notes', 'Finds.'));
   const signedAt = new Date();
+  await r.api.submit(bundle);
+  // A restored registry carries no approval.
+  await r.registry.store.write((db) => setHold(db, 'restored'));
   await startNewLog(r);
   r.clock.offset = 10 * DAY;
   await r.revoke('other');
   const draft = decisionDraft(openSubmission(bundle, r.policy(), signedAt), r.policy(), signedAt);
-  await r.registry.store.write((db) => append(db, { log: 1, size: 2 }, draft));
+  await r.registry.store.write((db) => append(db, { log: 2, size: 2 }, draft));
   const audit = auditor(t, r);
   t.same((await audit(await exported(r, { at: '5 days ago' }))).approved, []);
   t.match((await audit(await exported(r))).approved, [{ server: 'notes' }]);

@@ -62,7 +62,7 @@ await t.test('a backup alone, several policies and a log key behind, revives no 
   await expect(t, agent.run(['verify', 'revoked', digest]), 3, /no fresh status/);
   await expect(t, run('policy', 'renew', '--yes'), 3, /read-only/);
   await expect(t, run('policy', 'new-log', '--yes'), 0, /kept only.*size 3/, /Published policy 4/);
-  await t.rejects(org.api.submit(bundle), { status: 409 });
+  await t.rejects(org.api.submit(bundle), { code: 'invalid', message: /under the previous log/ });
   await expect(t, agent.run(['verify', 'revoked', digest]), 1, /unapproved/);
   t.equal((await org.api.requests()).items.length, 2, 'both wait for review');
   await org.approve('kept', digest);

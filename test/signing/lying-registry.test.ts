@@ -10,7 +10,7 @@ import { loadReview } from '../../src/signing/review.js';
 import { keySigner } from '../../src/signing/signer.js';
 import { decide } from '../../src/signing/submit.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
-import { openSubmission } from '../../src/trust/admission.js';
+import { openSubmission } from '../../src/trust/verify-bundle.js';
 import { toolvouch } from '../support/cli.js';
 import { HOUR, newKey } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { answerConsistency } from '../../src/log/prove.js';
-import { openSubmission } from '../../src/trust/admission.js';
+import { openSubmission } from '../../src/trust/verify-bundle.js';
 import { formatTrust, trustFor } from '../../src/trust/trust-file.js';
 import { Ledger } from './ledger.js';
 

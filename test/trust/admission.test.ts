@@ -1,7 +1,8 @@
 import t from 'tap';
 import { rootAt } from '../../src/log/prove.js';
-import { admit, openEntry } from '../../src/trust/admission.js';
+import { admit } from '../../src/trust/admission.js';
 import { payloadId } from '../../src/trust/envelope.js';
+import { openEntry } from '../../src/trust/verify-bundle.js';
 import { DAY, Ledger } from '../support/ledger.js';
 
 function setUp(edit = undefined) {

@@ -2,10 +2,12 @@
 import type { LoggedEntry } from '../../client/api/types.js';
 import { rootAt, rootSubtrees } from '../../log/prove.js';
 import type { Digest } from '../../snapshot/snapshot.js';
-import { admit, openSubmission, type Signed } from '../../trust/admission.js';
+import { admit } from '../../trust/admission.js';
 import { loggedBundle } from '../../trust/bundle.js';
+import { checkLateEntry } from '../../trust/new-log.js';
 import type { Policy } from '../../trust/policy.js';
 import { judge } from '../../trust/quorum.js';
+import { openSubmission, type Signed } from '../../trust/verify-bundle.js';
 import { Failure } from '../failure.js';
 import { Hook } from '../hooks.js';
 import { addServer, requestOf, closeRequest } from '../requests/queue.js';
@@ -79,7 +81,8 @@ export class Decisions {
       requesters: request ? [request.requester] : [],
       rootAt: citedSize === checkpoint.size ? rootAt(citedSize, hashOf).toString('base64') : undefined,
     });
-    if (checkpoint.origin !== policy.log.origin) checkLateEntry(signed, policy);
+    // What the previous log held was carried when this one began.
+    checkLateEntry(signed, policy, false);
     if (!request) {
       if (decision.kind === 'rejection') {
         throw new Failure(404, 'not-found', 'There is no such request to reject. Run `toolvouch requests`.');
@@ -104,20 +107,6 @@ export class Decisions {
     await this.onLogged.run(db, { ...signed, index: head.size, loggedAt: now, policy, approved });
     return entered;
   }
-}
-
-/**
- * Of what was signed under the previous log, only a revocation that was lost may enter. An approval may be one
- * whose revocation was lost. A rejection, or a revocation that is carried, would undo what was decided since.
- */
-function checkLateEntry({ id, decision: { kind } }: Signed, { log }: Policy): void {
-  if (kind === 'revocation' && !log.previous?.revocations.some((carried) => carried.id === id)) return;
-  const fault = kind === 'revocation' ? ', and is carried into this one' : '';
-  throw new Failure(
-    409,
-    'conflict',
-    `The ${kind} was signed under the previous log${fault}. Sign a new one.`,
-  );
 }
 
 const selectStatement = prepared((db, id: Digest, signer: string, log: number) =>

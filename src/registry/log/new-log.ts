@@ -1,12 +1,11 @@
 // What passes from one log to the next. The old log's entries stay in the database.
 import { rootAt, rootSubtrees } from '../../log/prove.js';
-import { admit, openEntry } from '../../trust/admission.js';
-import type { Envelope } from '../../trust/envelope.js';
-import { followPolicies, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
-import { readPolicy, type Policy, type PreviousLog } from '../../trust/policy.js';
+import { admit } from '../../trust/admission.js';
+import { citedCheckpoints, firstUncarried, type Carried } from '../../trust/new-log.js';
+import type { Policy } from '../../trust/policy.js';
 import { judge } from '../../trust/quorum.js';
 import { Refusal } from '../../trust/refusal.js';
-import { trustFor } from '../../trust/trust-file.js';
+import { openEntry } from '../../trust/verify-bundle.js';
 import { Failure } from '../failure.js';
 import { ROWS_PER_SCAN } from '../limits.js';
 import type { Db } from '../store/tables.js';
@@ -15,13 +14,9 @@ import { recordsOf, type Vote } from './records.js';
 import { decisionDraft, entryOf, loggedAtOf, type Draft } from './rows.js';
 import { append, loadHashes } from './tree.js';
 
-type Carried = PreviousLog['revocations'][number];
-
-/** The policies in between may be lost. Whoever holds the root keys could sign those too, so nothing needs them. */
-export function verifyNewLogPolicy(last: TrustedPolicy, envelope: Envelope): TrustedPolicy {
-  if (readPolicy(envelope).version <= last.policy.version + 1) return verifyNextPolicy(last, envelope);
-  const next = followPolicies(trustFor('', last.policy), last, [envelope]);
-  if (next.policy.log.previous?.checkpoint.origin === last.policy.log.origin) return next;
+/** A backup may be older than a whole log. */
+export function checkFollowsKnownLog(last: Policy, next: Policy): void {
+  if (next.version <= last.version + 1 || next.log.previous?.checkpoint.origin === last.log.origin) return;
   throw new Failure(
     409,
     'conflict',
@@ -40,11 +35,9 @@ export async function checkLossStated(db: Db, old: Tip | undefined, next: Policy
 }
 
 /** A policy may have been drafted before a loss, and be published after it. */
-async function citesWhatIsKept(db: Db, old: Tip, { version, log }: Policy): Promise<boolean> {
-  const { checkpoint, kept } = log.previous ?? {};
-  if (kept === null || (kept === undefined && version !== old.policy.version + 1)) return false;
-  for (const cited of [checkpoint, kept]) {
-    if (cited?.origin !== old.policy.log.origin || cited.size > old.size) continue;
+async function citesWhatIsKept(db: Db, old: Tip, next: Policy): Promise<boolean> {
+  for (const cited of citedCheckpoints(next)) {
+    if (cited.origin !== old.policy.log.origin || cited.size > old.size) continue;
     const hashOf = await loadHashes(db, old.log, rootSubtrees(cited.size));
     if (rootAt(cited.size, hashOf).toString('base64') === cited.root) return true;
   }
@@ -62,11 +55,8 @@ export function revocationsOf(db: Db, { log }: Tip): Promise<(Carried & { positi
     .execute();
 }
 
-/** One that is left behind would revive the approvals that it ended. */
 export async function checkRevocationsCarried(db: Db, old: Tip, next: Policy): Promise<void> {
-  const keyOf = ({ id, server, digest }: Carried): string => [id, server, digest].join();
-  const carried = new Set(next.log.previous?.revocations.map(keyOf));
-  const missing = (await revocationsOf(db, old)).find((revocation) => !carried.has(keyOf(revocation)));
+  const missing = firstUncarried(await revocationsOf(db, old), next);
   if (!missing) return;
   throw new Failure(
     409,

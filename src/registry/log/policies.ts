@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import type { LoggedEntry, Page } from '../../client/api/types.js';
 import { parseEnvelope, payloadId, payloadOf, type Envelope } from '../../trust/envelope.js';
 import { publicPem } from '../../trust/keys.js';
+import { verifyRecordedPolicy } from '../../trust/new-log.js';
 import { checkPolicyInForce, verifyNextPolicy, type TrustedPolicy } from '../../trust/policy-chain.js';
 import { readPolicy, type Policy } from '../../trust/policy.js';
 import { Failure } from '../failure.js';
@@ -17,10 +18,10 @@ import { privateLogKey, storeLogKey, type Heads, type Tip } from './heads.js';
 import { reviseLapses } from './lapses.js';
 import {
   carryApprovals,
+  checkFollowsKnownLog,
   checkLossStated,
   checkRevocationsCarried,
   requeueApprovals,
-  verifyNewLogPolicy,
 } from './new-log.js';
 import { entryOf, plainDraft } from './rows.js';
 import { reviseShortfalls } from './shortfalls.js';
@@ -88,8 +89,10 @@ export class Policies {
     const state = await stateOf(db);
     const tip = state.entries > 0 ? await this.heads.tipAt(state, db) : undefined;
     const last = tip ?? lastPolicyOfLost(state);
-    if (readPolicy(envelope).log.origin !== last.policy.log.origin) {
-      await this.#startLog(db, state, tip, verifyNewLogPolicy(last, envelope), now);
+    const next = readPolicy(envelope);
+    if (next.log.origin !== last.policy.log.origin) {
+      checkFollowsKnownLog(last.policy, next);
+      await this.#startLog(db, state, tip, verifyRecordedPolicy(last, envelope), now);
     } else {
       if (state.hold || !tip) throw readOnly();
       await appendPolicy(db, tip, verifyNextPolicy(tip, envelope), now);

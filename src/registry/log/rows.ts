@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { EntryKind, StoredEntry } from '../../client/api/types.js';
-import type { Signed } from '../../trust/admission.js';
+import type { Signed } from '../../trust/verify-bundle.js';
 import { expiryOf } from '../../trust/authority.js';
 import type { Decision } from '../../trust/decision.js';
 import type { Entry } from '../../trust/entry.js';

@@ -129,6 +129,19 @@ export async function policies(t, start) {
     await t.resolves(startNewLog(r, { checkpoint: lost, kept }));
   });
 
+  await t.test('a policy that follows an unknown log says to restore a newer backup', async (t) => {
+    const r = await start(t);
+    const kept = parseCheckpoint(await r.api.checkpoint());
+    const following = (origin) =>
+      r.signPolicy((policy) => {
+        policy.version += 2;
+        const previous = { checkpoint: { ...kept, origin, size: 9 }, kept, revocations: [] };
+        Object.assign(policy.log, { origin: newOrigin('example'), previous });
+      });
+    await t.rejects(r.api.publishPolicy(following(newOrigin('example'))), { message: /a newer backup/ });
+    await t.resolves(r.api.publishPolicy(following(kept.origin)));
+  });
+
   await t.test('of the previous log, only a revocation that it lacked may be sent again', async (t) => {
     const r = await start(t);
     const digest = await r.file('a', 'one');
@@ -137,9 +150,9 @@ export async function policies(t, start) {
     const rejection = await r.sign('rejection', 'a', digest);
     await r.api.submit(carried);
     await startNewLog(r);
-    await t.rejects(r.api.submit(rejection), { status: 409 });
+    await t.rejects(r.api.submit(rejection), { code: 'invalid', message: /under the previous log/ });
     await r.approve('a', digest);
-    await t.rejects(r.api.submit(carried), { status: 409, message: /is carried/ });
+    await t.rejects(r.api.submit(carried), { code: 'invalid', message: /is carried/ });
     t.equal((await r.status('a')).approved.length, 1);
     await r.api.submit(lost);
     t.same((await r.status('a')).approved, []);
