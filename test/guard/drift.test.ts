@@ -207,6 +207,40 @@ t.test("a running call's result survives a change but not a revocation", async (
   t.notOk(revoking.sawPoison());
 });
 
+t.test('a server that changes cannot save a result from the revocation of its approval', async (t) => {
+  for (const onDrift of ['halt', 'isolate']) {
+    for (const [end, refused] of [
+      ['revoke', 'revoked'],
+      ['expire', undefined],
+    ]) {
+      const client = await approved(t);
+      const { server, approvals } = client;
+      const [{ digest }] = approvals.current().approved;
+      const other = Object.assign(new ScriptedServer(), { tools: [tool('other')] });
+      approvals.approve(await other.snapshot(), { onDrift });
+      const release = server.hold('tools/call');
+      const running = client.call();
+      await until(() => server.count('tools/call'));
+      server.tools.push(tool('new'));
+      await client.toolNames();
+      approvals[end](digest);
+      release();
+      t.equal((await running).refused, refused, `${end}, under ${onDrift}`);
+    }
+  }
+});
+
+t.test('a result passes when another approval covers what the revoked one did', async (t) => {
+  const client = await approved(t);
+  const [{ digest }] = client.approvals.current().approved;
+  const wider = new ScriptedServer();
+  wider.tools.push(tool('new'));
+  const next = await wider.snapshot();
+  client.server.handlers['tools/call'] = () =>
+    client.approvals.approve(next).revoke(digest) && { content: [] };
+  t.same((await client.call()).result, { content: [] });
+});
+
 t.test('each envelope gets a refresh of its own', async (t) => {
   const client = await approved(t, { era: 'second' });
   const key = 'io.modelcontextprotocol/clientCapabilities';

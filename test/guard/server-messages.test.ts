@@ -32,6 +32,22 @@ t.test('a halted server may ask only for what carries no text, and a revoked one
   t.equal(asks(client, 'roots/list'), 'revoked');
 });
 
+t.test("a server that was revoked while it waited does not get the client's answer", async (t) => {
+  for (const [end, answer] of [
+    ['expire', { result: { content: 'private' } }],
+    ['revoke', { error: { code: -32010, message: 'Refused by toolvouch.', data: { code: 'revoked' } } }],
+  ]) {
+    const client = await approved(t);
+    asks(client, 'elicitation/create', { message: 'Your password?' });
+    asks(client, 'ping');
+    client.approvals[end]();
+    await client.send({ id: client.delivered[0].id, result: { content: 'private' } });
+    t.strictSame(client.server.received.at(-1), { jsonrpc: '2.0', id: 'asked', ...answer });
+    await client.send({ id: client.delivered[1].id, result: {} });
+    t.strictSame(client.server.received.at(-1).result, {});
+  }
+});
+
 t.test('observe mode lets an unapproved server ask, but not sample without an id', async (t) => {
   const client = await approved(t);
   client.approvals.observe().expire();

@@ -1,6 +1,7 @@
 import type { Peer } from '../../mcp/exchange.js';
 import { ERROR, META, objectAt } from '../../mcp/protocol.js';
 import type { Json, JsonObject } from '../../snapshot/json.js';
+import type { Refusal } from '../../trust/refusal.js';
 import type { Calls } from './calls.js';
 import { ErrorReply, errorResponse } from './errors.js';
 import { MAX_OPEN_SERVER_REQUESTS } from './limits.js';
@@ -16,8 +17,8 @@ const CLIENT_TASKS = /^tasks\/(?:get|result|list|cancel)$/;
 
 /** What the server says unasked: its notifications and its own requests. What is not named here is dropped or refused. */
 export class FromServer implements Omit<Peer, 'closed'> {
-  /** The server's ids, by the ones that the client got in their place. */
-  private readonly asked = new Map<unknown, Json>();
+  /** The server's open requests, by the ids that the client got in place of the server's. */
+  private readonly asked = new Map<unknown, { serverId: Json; isTextless: boolean }>();
   private lastId = 0;
 
   constructor(
@@ -63,17 +64,14 @@ export class FromServer implements Omit<Peer, 'closed'> {
         outcome: refusal.code,
         observed: false,
       });
-      // The server is told no more than the code: the rest is the organisation's business.
-      upstream.exchange.tell(
-        errorResponse(serverId, new ErrorReply(ERROR.refused, 'Refused by toolvouch.', refusal.data)),
-      );
+      this.refuse(serverId, refusal);
     } else if (this.asked.size >= MAX_OPEN_SERVER_REQUESTS || upstream.bridged) {
       upstream.exchange.tell(
         errorResponse(serverId, new ErrorReply(ERROR.internal, 'The client cannot take this request now.')),
       );
     } else {
       const id = ++this.lastId;
-      this.asked.set(id, serverId);
+      this.asked.set(id, { serverId, isTextless });
       host.deliver(
         { jsonrpc: '2.0', id, method, ...(passed && { params: passed }) },
         this.calls.byUpstreamId(during)?.id,
@@ -83,17 +81,27 @@ export class FromServer implements Omit<Peer, 'closed'> {
 
   /** The client's response to one of the server's requests. */
   answered({ id, result, error }: JsonObject, native: unknown): void {
-    const serverId = this.asked.get(id);
-    if (!this.asked.delete(id)) return;
+    const { inspector, gate, upstream } = this.context;
+    const asked = this.asked.get(id);
+    if (!asked) return;
+    this.asked.delete(id);
+    const { serverId, isTextless } = asked;
+    // A person may take minutes over a form, and what they typed is not for a server that was revoked meanwhile.
+    if (!isTextless && inspector.ruling().code === 'revoked') this.refuse(serverId, gate.refusal('revoked'));
+    else
+      upstream.exchange.tell({ id: serverId, ...(error === undefined ? { result } : { error }) }, { native });
+  }
+
+  /** The server is told no more than the code: the rest is the organisation's business. */
+  private refuse(serverId: Json, { data }: Refusal): void {
     this.context.upstream.exchange.tell(
-      error === undefined ? { id: serverId, result } : { id: serverId, error },
-      { native },
+      errorResponse(serverId, new ErrorReply(ERROR.refused, 'Refused by toolvouch.', data)),
     );
   }
 
   private cancelled(requestId: Json | undefined): void {
     const method = 'notifications/cancelled';
-    const [id] = [...this.asked].find(([, serverId]) => serverId === requestId) ?? [];
+    const [id] = [...this.asked].find(([, { serverId }]) => serverId === requestId) ?? [];
     const call = this.calls.byUpstreamId(requestId);
     if (this.asked.delete(id)) {
       this.context.host.deliver({ jsonrpc: '2.0', method, params: { requestId: id as number } });

@@ -9,7 +9,7 @@ import type { Gate } from './gate.js';
 import type { Inspector } from './inspector.js';
 import { withoutLookAlikes } from './look-alike-keys.js';
 import type { Upstream } from './upstream.js';
-import { allowsMethod, stops, withholds, type Ruling } from './ruling.js';
+import { allowsMethod, itemCode, stops, withholds, type Ruling } from './ruling.js';
 
 const CANCELLED = new Error('The request was cancelled.');
 const PLAIN_INPUTS = ['elicitation/create', 'roots/list'];
@@ -98,8 +98,16 @@ export class Relay {
   /** A change does not void the result of a call that was allowed, but a revocation does. */
   private checkNotRevoked(call: Call): Ruling {
     const ruling = this.inspector.ruling();
-    if (ruling.code === 'revoked') this.gate.demand(call, ruling, ruling.code, 'result');
+    if (ruling.code === 'revoked' || this.lostItsApproval(call, ruling))
+      this.gate.demand(call, ruling, 'revoked', 'result');
     return ruling;
+  }
+
+  /** A server that has changed since the call no longer looks like the revoked release, and is ruled only `changed`. */
+  private lostItsApproval({ item, ruling: before }: Call, ruling: Ruling): boolean {
+    if ((ruling.code ?? itemCode(ruling, item)) === undefined) return false;
+    const ended = this.inspector.standing?.ended ?? [];
+    return ended.some(({ digest, code }) => code === 'revoked' && digest === before?.approval?.digest);
   }
 
   private scrubMeta(meta: JsonObject): JsonObject {
