@@ -126,6 +126,17 @@ await t.test('a run reports early, then at intervals, and ends when idle', async
   t.match(await usage(), { allowed: 3, gaps: { length: 0 } });
 });
 
+await t.test('a use that ends after the guard has closed is reported, and leaves no run open', async (t) => {
+  const { held, agent, spool } = await setUp(t);
+  const recorder = new Recorder('notes', spool, agent);
+  await recorder.close();
+  recorder.record(use());
+  t.match(await until(async () => (await held())[0], 'the report'), {
+    end: 'closed',
+    counts: [{ count: 1 }],
+  });
+});
+
 await t.test('the largest reports that a guard makes are accepted', async (t) => {
   const { usage, agent, spool } = await setUp(t);
   const items = [...Array(2500).keys()].map((n) => `tool:${n}`.padEnd(n < 100 ? 2048 : 100, '\0'));

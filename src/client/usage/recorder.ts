@@ -30,6 +30,7 @@ export class Recorder implements UseRecorder {
   #run: { run: string; sequence: number; startedAt: string } | undefined;
   /** Made, and not yet in the spool. */
   readonly #unsaved: UsageReport[] = [];
+  #closed = false;
   #timer: NodeJS.Timeout | undefined;
   #sending: Promise<void> = Promise.resolve();
   readonly #stop = new AbortController();
@@ -62,6 +63,7 @@ export class Recorder implements UseRecorder {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     clearTimeout(this.#timer);
     this.#endRun();
     const deadline = setTimeout(() => this.#stop.abort(), CLOSING_SEND_MS);
@@ -99,10 +101,12 @@ export class Recorder implements UseRecorder {
     this.#timer = setTimeout(() => {
       // An idle guard ends its run, so that silence from an open one always means a gap.
       const isIdle = this.#tallies.size === 0 && this.#unsaved.length === 0;
-      if (isIdle || this.#current().tokenFingerprint !== this.registry.tokenFingerprint) this.#endRun();
+      const isReplaced = this.#current().tokenFingerprint !== this.registry.tokenFingerprint;
+      if (isIdle || isReplaced || this.#closed) this.#endRun();
       else this.#cut('open');
       this.#save();
-      this.#schedule(REPORT_INTERVAL_MS);
+      // A call that closing cancelled is counted after it, and must not keep the timer going.
+      if (!this.#closed) this.#schedule(REPORT_INTERVAL_MS);
       void this.#send();
     }, delay).unref();
   }
