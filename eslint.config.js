@@ -13,8 +13,9 @@ const LAYERS = [
   ['mcp'],
   ['trust'],
   ['snapshot', 'log'],
+  ['time'],
 ];
-const PURE = ['trust', 'snapshot', 'log'];
+const PURE = ['trust', 'snapshot', 'log', 'time'];
 
 function layerRule(folder, row) {
   const notBelow = LAYERS.slice(0, row + 1)

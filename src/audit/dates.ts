@@ -1,4 +1,6 @@
 // Dates as people type them. `Date.parse` guesses at the order of day and month, and at the time zone.
+import { isoDay } from '../time/text.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time/units.js';
 import { UsageError } from '../trust/errors.js';
 import { MAX_DATE_LENGTH } from './limits.js';
 
@@ -10,10 +12,7 @@ export interface Period {
 
 type Day = [year: number, month: number, day: number];
 
-const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
-const UNITS: Record<string, number> = { h: HOUR, d: DAY, w: 7 * DAY };
+const UNITS: Record<string, number> = { h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 );
@@ -45,8 +44,8 @@ export function parsePeriod(typed: string, now: Date): Period {
 
   const zone = ZONE.exec(text);
   const offset =
-    (zone?.[1] === '-' ? -1 : 1) * (Number(zone?.[2] ?? 0) * HOUR + Number(zone?.[3] ?? 0) * MINUTE);
-  if (Math.abs(offset) > 14 * HOUR) throw fail('has an offset that no time zone has');
+    (zone?.[1] === '-' ? -1 : 1) * (Number(zone?.[2] ?? 0) * HOUR_MS + Number(zone?.[3] ?? 0) * MINUTE_MS);
+  if (Math.abs(offset) > 14 * HOUR_MS) throw fail('has an offset that no time zone has');
   text = text.slice(0, zone?.index);
   if (/\d(?::\d\d| ?[ap]m) (?![ap]m$)[a-z][a-z/_]+$/.test(text)) {
     throw fail(
@@ -58,7 +57,8 @@ export function parsePeriod(typed: string, now: Date): Period {
   const days = namedDaysOf(text.slice(0, clock?.index), now.getTime() + offset, fail);
   if (!clock) return { start: days.start - offset, end: days.end - offset };
   const time = timeOfDay(clock);
-  if (time === undefined || days.end - days.start >= DAY) throw fail('needs one day and a real time of day');
+  if (time === undefined || days.end - days.start >= DAY_MS)
+    throw fail('needs one day and a real time of day');
   return instant(days.start + time - offset);
 }
 
@@ -68,18 +68,16 @@ function namedDaysOf(text: string, now: number, fail: (fault: string) => UsageEr
   const named = word && WEEKDAYS.find((weekday) => weekday.toLowerCase().startsWith(word));
   if (!named) return daysOf(text, now, fail);
   const days = daysOf(rest, now, fail);
-  if (days.end - days.start >= DAY) throw fail('is unclear: a weekday needs one day');
+  if (days.end - days.start >= DAY_MS) throw fail('is unclear: a weekday needs one day');
   const date = new Date(days.start);
   const real = WEEKDAYS[date.getUTCDay()] as string;
   if (real === named) return days;
-  throw fail(
-    `is ambiguous: ${date.toISOString().slice(0, 10)} is a ${real}. Correct the weekday or the date`,
-  );
+  throw fail(`is ambiguous: ${isoDay(date)} is a ${real}. Correct the weekday or the date`);
 }
 
 function daysOf(text: string, now: number, fail: (fault: string) => UsageError): Period {
   const back = ['today', 'yesterday'].indexOf(text);
-  if (back >= 0) return dayFrom((Math.floor(now / DAY) - back) * DAY);
+  if (back >= 0) return dayFrom((Math.floor(now / DAY_MS) - back) * DAY_MS);
   // Only beside a month's name is "3rd" surely a day.
   const hasMonthName = text.split(/[ ./-]+/).some((word) => monthNamed(word) > 0);
   const words = (hasMonthName ? text.replace(/(?<=\d)(?:st|nd|rd|th)(?: of)?\b/, '') : text)
@@ -112,7 +110,7 @@ function daysOf(text: string, now: number, fail: (fault: string) => UsageError):
   const [start, other] = readings.flatMap((day) => startOf(day) ?? []);
   if (start === undefined) throw fail('is not in the calendar');
   if (other === undefined) return dayFrom(start);
-  const [one, two] = [start, other].map((time) => new Date(time).toISOString().slice(0, 10));
+  const [one, two] = [start, other].map(isoDay);
   throw fail(`is ambiguous: day or month first? Write ${one} or ${two}, with the year first`);
 }
 
@@ -132,7 +130,10 @@ function timeOfDay(clock: RegExpExecArray): number | undefined {
   if ((half ? hours < 1 || hours > 12 : hours > 23) || minutes > 59 || seconds > 59) return undefined;
   const hour = half ? (hours % 12) + (half === 'p' ? 12 : 0) : hours;
   return (
-    hour * HOUR + minutes * MINUTE + seconds * 1000 + Number((clock[4] ?? '').padEnd(3, '0').slice(0, 3))
+    hour * HOUR_MS +
+    minutes * MINUTE_MS +
+    seconds * SECOND_MS +
+    Number((clock[4] ?? '').padEnd(3, '0').slice(0, 3))
   );
 }
 
@@ -141,7 +142,7 @@ function months(year: number, first: number, count: number): Period {
 }
 
 function dayFrom(start: number): Period {
-  return { start, end: start + DAY - 1 };
+  return { start, end: start + DAY_MS - 1 };
 }
 
 function instant(time: number): Period {

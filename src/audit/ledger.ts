@@ -1,13 +1,13 @@
 // The approvals and revocations of the current log, as the record is read in order.
 import type { Checkpoint } from '../log/checkpoint.js';
 import type { Terms } from '../snapshot/terms.js';
+import { isoTime } from '../time/text.js';
 import type { Approval } from '../trust/decision.js';
 import type { Entry } from '../trust/entry.js';
 import { holderUnder } from '../trust/holder.js';
 import type { Policy } from '../trust/policy.js';
 import { judge, type SignedApproval, type Verdict } from '../trust/quorum.js';
 import { ends, type RevocationRef } from '../trust/revocation.js';
-import { isoTime } from './scope.js';
 import type { DecisionStep, PolicyStep, Step } from './step.js';
 
 /** One key or certificate. A later policy may drop it, or rename its holder. */

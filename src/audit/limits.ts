@@ -1,8 +1,8 @@
 import { MAX_SNAPSHOT_BYTES } from '../snapshot/limits.js';
+import { MINUTE_MS } from '../time/units.js';
 import { MAX_POLICY_BYTES } from '../trust/limits.js';
 
 const KIB = 1024;
-const MINUTE = 60_000;
 
 /** Folders and a file manager's litter included. An export has eight. */
 export const MAX_ARCHIVE_ENTRIES = 64;
@@ -23,7 +23,7 @@ export const READ_AHEAD_RUN_BYTES = 64 * KIB;
 export const STAMPS_IN_FLIGHT = 128;
 
 /** The audit notes a decision whose signed and logged times are further apart. */
-export const USUAL_LOGGING_DELAY_MS = 60 * MINUTE;
+export const USUAL_LOGGING_DELAY_MS = 60 * MINUTE_MS;
 export const MAX_TIME_NOTES = 20;
 
 export const MAX_DATE_LENGTH = 100;
@@ -31,18 +31,18 @@ export const MAX_DATE_LENGTH = 100;
 export const BUNDLES_AT_ONCE = 100;
 export const SNAPSHOTS_AT_ONCE = 50;
 /** How long the command waits for the next byte of an export. */
-export const EXPORT_SILENCE_MS = 10 * MINUTE;
+export const EXPORT_SILENCE_MS = 10 * MINUTE_MS;
 /** A run of reports that stays silent for this long without its last one has a gap. */
-export const RUN_SILENCE_MS = 30 * MINUTE;
+export const RUN_SILENCE_MS = 30 * MINUTE_MS;
 /** A spreadsheet holds 32,767 characters in a cell. */
 export const MAX_CELL_LENGTH = 32_000;
 /** In the HTML report: of one decision's diff, and of the table of use. */
 export const MAX_DIFF_ROWS = 2000;
 export const MAX_USE_ROWS = 20_000;
 
-export const MONITOR_INTERVAL_MS = MINUTE;
+export const MONITOR_INTERVAL_MS = MINUTE_MS;
 /** How long the monitor tries a registry that does not answer, before it exits. */
-export const MONITOR_PATIENCE_MS = 60 * MINUTE;
+export const MONITOR_PATIENCE_MS = 60 * MINUTE_MS;
 /** How long a killed monitor's lock lasts. */
 export const MONITOR_LOCK_MS = 30_000;
 export const STATUSES_AT_ONCE = 16;

@@ -1,7 +1,7 @@
 // No leaf holds the time of its entry. A wrong clock is no forgery, but a time that was moved looks the same.
+import { isoTime } from '../time/text.js';
 import { CLOCK_SKEW_MS } from '../trust/limits.js';
 import { MAX_TIME_NOTES, USUAL_LOGGING_DELAY_MS } from './limits.js';
-import { isoTime } from './scope.js';
 import type { Step } from './step.js';
 
 export class LoggedTimes {

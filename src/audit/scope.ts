@@ -1,5 +1,6 @@
 // What an export is about.
 import type { UseCount } from '../client/usage/report.js';
+import { isoTime } from '../time/text.js';
 import type { Decision } from '../trust/decision.js';
 import { UsageError } from '../trust/errors.js';
 import { checkServerName } from '../trust/names.js';
@@ -64,10 +65,6 @@ export function describeScope({ server, from, to, standing }: Scope): string {
       ? `at ${isoTime(from)}`
       : `from ${from === undefined ? 'the start' : isoTime(from)} to ${to === undefined ? 'the end' : isoTime(to)}`;
   return `${standing ? 'what was approved for ' : ''}${server ? `the server ${server}` : 'every server'}, ${period}`;
-}
-
-export function isoTime(time: number | Date): string {
-  return new Date(time).toISOString();
 }
 
 /** The period whose approvals are listed: the one that was asked about, or else the scope's last moment. */

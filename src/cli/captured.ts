@@ -1,6 +1,7 @@
 // What a capture reports.
 import type { FiledRequest } from '../client/api/types.js';
 import type { Captured } from '../mcp/capture/capture.js';
+import { counted } from '../snapshot/diff/names.js';
 import { revealLine } from '../snapshot/hidden.js';
 import type { ItemKind } from '../snapshot/item.js';
 import type { Digest, Launch, Uncaptured } from '../snapshot/snapshot.js';
@@ -48,9 +49,7 @@ export function summaryOf(
 }
 
 export function capturedText({ server, counts, uncaptured }: CaptureSummary): string {
-  const found = COUNTED.flatMap(([kind, noun]) =>
-    counts[kind] ? `${counts[kind]} ${noun}${counts[kind] === 1 ? '' : 's'}` : [],
-  );
+  const found = COUNTED.flatMap(([kind, noun]) => (counts[kind] ? counted(counts[kind], noun) : []));
   return [
     `Captured ${server}: ${found.join(', ') || 'no tools or prompts'}.`,
     ...uncaptured.map(({ id, cause }) => `  Excluded ${revealLine(id)}: ${ADVICE[cause]}.`),

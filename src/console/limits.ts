@@ -1,3 +1,5 @@
+import { MINUTE_MS } from '../time/units.js';
+
 export const ROWS_PER_PAGE = 50;
 export const MAX_SEARCH_LENGTH = 200;
 
@@ -16,6 +18,6 @@ export const MAX_KEPT_DIFF_BYTES = 32 * 1024 * 1024;
 /** Room for a reason and for a tick beside each of a snapshot's items. */
 export const MAX_FORM_BYTES = 512 * 1024;
 /** `toolvouch review` holds an unlocked key, so it ends when nobody uses it. */
-export const IDLE_MS = 30 * 60 * 1000;
+export const IDLE_MS = 30 * MINUTE_MS;
 /** The reviews, in as many tabs, on which a reviewer can decide without opening them again. */
 export const MAX_OPEN_REVIEWS = 32;

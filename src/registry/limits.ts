@@ -1,9 +1,9 @@
 import { MAX_ITEM_DEPTH } from '../snapshot/limits.js';
+import { DAY_MS } from '../time/units.js';
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
 const SECOND = 1000;
-export const DAY_MS = 24 * 60 * 60 * SECOND;
 
 export const MAX_JSON_BYTES = 64 * KIB;
 export const JSON_BOUNDS = { depth: 32, parts: 200_000 };

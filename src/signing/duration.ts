@@ -1,5 +1,6 @@
+import { DAY_SECONDS } from '../time/units.js';
 import { UsageError } from '../trust/errors.js';
-import { DAY_SECONDS, MAX_DURATION_SECONDS } from '../trust/limits.js';
+import { MAX_DURATION_SECONDS } from '../trust/limits.js';
 
 // Months are left out, and a lone "M" is refused: people write it for both months and minutes.
 const UNITS = [

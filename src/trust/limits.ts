@@ -1,4 +1,4 @@
-export const DAY_SECONDS = 24 * 60 * 60;
+import { DAY_SECONDS } from '../time/units.js';
 
 /** How far ahead of this clock a signed time may be. An expiry gets no such grace. */
 export const CLOCK_SKEW_MS = 5 * 60 * 1000;

@@ -1,10 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { clip } from '../../snapshot/diff/names.js';
 import { reveal } from '../../snapshot/hidden.js';
+import { cellTimeText } from '../../time/text.js';
 import { MAX_CELL_LENGTH } from '../limits.js';
 import type { Step } from '../step.js';
 import type { RecordEvent } from './events.js';
-import { chosenTerms, ENDINGS, gapText, OBSERVE_TEXT, outcomeText, policyText, timeText } from './words.js';
+import { chosenTerms, ENDINGS, gapText, OBSERVE_TEXT, outcomeText, policyText } from './words.js';
 
 const COLUMNS = [
   ...[
@@ -69,7 +70,7 @@ function rowOf(event: RecordEvent): Row {
     case 'approved': {
       const { server, digest, approvers, needed, terms, from, until, ending, policyVersion } = event.standing;
       return {
-        ...{ type: 'approved', time_utc: timeText(from), until_utc: timeText(until), server, digest },
+        ...{ type: 'approved', time_utc: cellTimeText(from), until_utc: cellTimeText(until), server, digest },
         ...{
           approver: approvers.join(', '),
           terms: chosenTerms(terms),
@@ -82,7 +83,7 @@ function rowOf(event: RecordEvent): Row {
     case 'policy':
       return {
         ...logged(event.step),
-        signed_utc: timeText(event.step.policy.signedAt),
+        signed_utc: cellTimeText(event.step.policy.signedAt),
         detail: policyText(event.step),
       };
     case 'decision': {
@@ -97,11 +98,11 @@ function rowOf(event: RecordEvent): Row {
           requester: event.requester,
           reason,
           ticket,
-          signed_utc: timeText(signedAt),
+          signed_utc: cellTimeText(signedAt),
         },
         ...(digest === null && { detail: 'Every digest of the server' }),
         ...(decision.kind === 'approval' && {
-          until_utc: timeText(decision.expiresAt),
+          until_utc: cellTimeText(decision.expiresAt),
           terms: chosenTerms(decision.terms),
         }),
       };
@@ -113,8 +114,8 @@ function rowOf(event: RecordEvent): Row {
         ...logged(event.step),
         ...{
           type: 'use',
-          time_utc: timeText(firstAt),
-          until_utc: timeText(lastAt),
+          time_utc: cellTimeText(firstAt),
+          until_utc: cellTimeText(lastAt),
           source: "agent's own claim",
         },
         ...{ server, digest, agent, host, item, outcome: outcomeText(event.use), count, policy: null },
@@ -122,7 +123,7 @@ function rowOf(event: RecordEvent): Row {
     }
     case 'observe': {
       const { servers, from, until, policyVersion } = event.period;
-      const period = { time_utc: timeText(from), until_utc: timeText(until) };
+      const period = { time_utc: cellTimeText(from), until_utc: cellTimeText(until) };
       return {
         type: 'observe',
         ...period,
@@ -134,7 +135,7 @@ function rowOf(event: RecordEvent): Row {
     }
     case 'gap': {
       const { server, agent, from, to } = event.gap;
-      const period = { time_utc: timeText(from), until_utc: timeText(to) };
+      const period = { time_utc: cellTimeText(from), until_utc: cellTimeText(to) };
       return { type: 'gap', ...period, server, agent, detail: gapText(event.gap), source: 'derived' };
     }
   }
@@ -142,5 +143,5 @@ function rowOf(event: RecordEvent): Row {
 
 function logged({ kind, loggedAt, index, policy }: Step): Row {
   const place = { policy: policy.version, entry: index, log: policy.log.origin };
-  return { type: kind, time_utc: timeText(loggedAt), source: 'signed', ...place };
+  return { type: kind, time_utc: cellTimeText(loggedAt), source: 'signed', ...place };
 }

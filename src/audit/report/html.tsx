@@ -3,6 +3,7 @@ import type { ComponentChild, VNode } from 'preact';
 import { render } from 'preact-render-to-string';
 import { parseCheckpoint } from '../../log/checkpoint.js';
 import { clip } from '../../snapshot/diff/names.js';
+import { cellTimeText } from '../../time/text.js';
 import type { ObservePeriod } from '../observing.js';
 import { describeScope, standingScope, type Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
@@ -13,7 +14,7 @@ import { eventsOf, standingsOf } from './events.js';
 import { Fact, ShortDigest, Text, Time } from './parts.js';
 import { STYLE } from './style.js';
 import { UseTotals } from './uses.js';
-import { ENDINGS, gapText, OBSERVE_TEXT, policyText, timeText } from './words.js';
+import { ENDINGS, gapText, OBSERVE_TEXT, policyText } from './words.js';
 
 const SUMMARY_LENGTH = 400;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
@@ -97,7 +98,8 @@ function Summary({ title, source, scope }: { title: string; source: RecordSource
 async function* approvedSection(source: RecordSource, scope: Scope): AsyncGenerator<string> {
   const { from, to } = standingScope(scope, source.now.getTime());
   const standings = await standingsOf(source, scope);
-  const when = from === to ? `at ${timeText(to)}` : `between ${timeText(from)} and ${timeText(to)}`;
+  const when =
+    from === to ? `at ${cellTimeText(to)}` : `between ${cellTimeText(from)} and ${cellTimeText(to)}`;
   function* rows(): Generator<Cells> {
     for (const it of standings) {
       const held =

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { reveal } from '../../snapshot/hidden.js';
 import { hexOf } from '../../snapshot/snapshot.js';
-import { timeText } from './words.js';
+import { cellTimeText } from '../../time/text.js';
 
 /** Anyone's text. Preact escapes it, hidden characters are spelled out, and its direction stays its own. */
 export function Text({ value }: { value: string }): VNode {
@@ -9,7 +9,7 @@ export function Text({ value }: { value: string }): VNode {
 }
 
 export function Time({ at }: { at: number | string | Date }): VNode {
-  return <time>{timeText(at)}</time>;
+  return <time>{cellTimeText(at)}</time>;
 }
 
 export function ShortDigest({ digest }: { digest: string | null }): VNode {

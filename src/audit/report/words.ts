@@ -1,6 +1,7 @@
 // How the record reads, in every format.
 import { sameJson } from '../../snapshot/json.js';
 import { DEFAULT_TERMS, type Terms } from '../../snapshot/terms.js';
+import { cellTimeText } from '../../time/text.js';
 import type { Standing } from '../standings.js';
 import type { PolicyStep } from '../step.js';
 import { GAP_CAUSES, type Gap } from '../usage/gaps.js';
@@ -15,10 +16,6 @@ export const ENDINGS: Record<Standing['ending'], string> = {
   replaced: 'signed again',
 };
 
-export function timeText(time: number | string | Date): string {
-  return new Date(time).toISOString().slice(0, 19).replace('T', ' ');
-}
-
 /** As they were signed, so that no name in them can pass for another term. */
 export function chosenTerms(terms: Terms): string {
   const chosen = (Object.keys(DEFAULT_TERMS) as (keyof Terms)[]).filter(
@@ -29,7 +26,7 @@ export function chosenTerms(terms: Terms): string {
 
 export function policyText({ policy, index }: PolicyStep): string {
   const people = policy.approvers.map(({ name, compromised, retiredAt }) =>
-    compromised ? `${name} (compromised)` : retiredAt ? `${name} (retired ${timeText(retiredAt)})` : name,
+    compromised ? `${name} (compromised)` : retiredAt ? `${name} (retired ${cellTimeText(retiredAt)})` : name,
   );
   const rules = policy.rules.map(
     ({ servers, quorum, approvers }) => `${servers} needs ${quorum} of ${approvers.join(', ')}`,

@@ -7,12 +7,13 @@ import { digestPrefix } from '../../signing/subject.js';
 import { chooseTerms, termsOf, type TermChoices } from '../../signing/terms.js';
 import { isDigest } from '../../snapshot/snapshot.js';
 import { sameTerms, type Terms } from '../../snapshot/terms.js';
+import { timeText } from '../../time/text.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkCanConfirm } from '../prompts.js';
 import { repeated } from '../repeated.js';
 import { printReview } from '../signing/show-review.js';
 import { addSignOptions, signAndSubmit, type SignOptions } from '../signing/sign-options.js';
-import { printField, termsText, timeText } from '../signing/wording.js';
+import { printField, termsText } from '../signing/wording.js';
 
 type Options = SignOptions & TermChoices & { expires?: string; termsOf?: string };
 

@@ -14,8 +14,9 @@ import { checkConfigs } from '../doctor/configs.js';
 import { checkLive, checkStanding } from '../doctor/server.js';
 import { checkSetUp } from '../doctor/set-up.js';
 import { EXIT } from '../exit.js';
-import { problemText, readConfigs } from '../hosts/configs.js';
+import { readConfigs } from '../hosts/configs.js';
 import { targetOfEntry, type EntryTarget } from '../hosts/entry-target.js';
+import { problemText } from '../hosts/wording.js';
 import { print, printJson } from '../output.js';
 import { addTarget, targetOf, type TargetOptions } from '../target.js';
 

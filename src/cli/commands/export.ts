@@ -4,6 +4,7 @@ import { FORMAT_NAMES, type Format } from '../../audit/formats.js';
 import { describeScope, parseScope, type ScopeWords } from '../../audit/scope.js';
 import { RegistryEndpoint } from '../../client/api/endpoint.js';
 import { Home } from '../../client/home.js';
+import { counted } from '../../snapshot/diff/names.js';
 import { UsageError } from '../../trust/errors.js';
 import { download, sizeOf, type Downloaded } from '../download.js';
 import { streamToFile } from '../files.js';
@@ -42,7 +43,7 @@ export default function exportRecord(command: Command): void {
       }
       const say = out === '-' ? notify : print;
       say(
-        `Wrote ${sizeOf(bytes)} to ${out === '-' ? 'standard output' : out}, from a record of ${entries} entries.`,
+        `Wrote ${sizeOf(bytes)} to ${out === '-' ? 'standard output' : out}, from a record of ${counted(entries, 'entry', 'entries')}.`,
       );
       if (cursor) say(`To go on from here next time, add: --cursor ${cursor}`);
       if (query.format === 'evidence') say('Verify it with `toolvouch audit`.');

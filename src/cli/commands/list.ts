@@ -4,6 +4,7 @@ import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { everyItem } from '../../client/api/pages.js';
 import type { ApprovalSummary } from '../../client/api/types.js';
 import { parseDuration } from '../../signing/duration.js';
+import { isoSecond } from '../../time/text.js';
 import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
 import { checkServerName } from '../../trust/names.js';
 import { notify, print, printJson, printTable } from '../output.js';
@@ -53,5 +54,5 @@ function printApprovals(approvals: ApprovalSummary[]): void {
 
 function rowOf({ server, digest, approvers, quorum, state, expiresAt }: ApprovalSummary): string[] {
   const progress = state === 'partial' ? ` (${approvers.length} of ${quorum})` : '';
-  return [server, digest, approvers.join(', ') + progress, expiresAt.replace(/\.\d+/, '')];
+  return [server, digest, approvers.join(', ') + progress, isoSecond(expiresAt)];
 }

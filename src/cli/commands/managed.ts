@@ -9,7 +9,8 @@ import { scan } from '../../hosts/scan.js';
 import { UsageError } from '../../trust/errors.js';
 import { Refusal } from '../../trust/refusal.js';
 import { saveIn } from '../files.js';
-import { problemText, readConfigs, reportProblems } from '../hosts/configs.js';
+import { readConfigs } from '../hosts/configs.js';
+import { problemText, reportProblems } from '../hosts/wording.js';
 import { addWrapOptions, wrapChoicesOf, type WrapOptions } from '../hosts/wrap-options.js';
 import { notify, print } from '../output.js';
 

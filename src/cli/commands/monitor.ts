@@ -9,11 +9,12 @@ import { RegistryError } from '../../client/api/registry-error.js';
 import { Home } from '../../client/home.js';
 import { parseDuration } from '../../signing/duration.js';
 import { counted } from '../../snapshot/diff/names.js';
+import { DAY_MS } from '../../time/units.js';
 import { writing } from '../files.js';
 import { notify, print, printJson } from '../output.js';
 
 /** A timer cannot wait much longer. */
-const MAX_INTERVAL_MS = 24 * 24 * 3600_000;
+const MAX_INTERVAL_MS = 24 * DAY_MS;
 
 interface Options {
   dir?: string;

@@ -5,6 +5,7 @@ import { checkAllowed } from '../../signing/drafts.js';
 import { formatDuration, parseDuration } from '../../signing/duration.js';
 import { draftRenewal, dueIn, serversDue, type Due } from '../../signing/renewal.js';
 import { decide } from '../../signing/submit.js';
+import { timeText } from '../../time/text.js';
 import type { Approval } from '../../trust/decision.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
@@ -14,7 +15,7 @@ import { notify, print, printJson, printTable } from '../output.js';
 import { checkCanConfirm, confirm } from '../prompts.js';
 import { addSignerOptions, chooseSigner, type SignerOptions } from '../signing/choose-signer.js';
 import { printOutcome } from '../signing/show-outcome.js';
-import { termsText, timeText } from '../signing/wording.js';
+import { termsText } from '../signing/wording.js';
 
 interface Options extends SignerOptions {
   within: string;

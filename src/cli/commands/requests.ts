@@ -3,6 +3,7 @@ import { registryOf } from '../../client/api/from-home.js';
 import { MAX_PAGE_ITEMS } from '../../client/api/limits.js';
 import { everyItem } from '../../client/api/pages.js';
 import { REQUEST_STATES, type RequestQuery, type RequestSummary } from '../../client/api/types.js';
+import { isoSecond } from '../../time/text.js';
 import { checkServerName } from '../../trust/names.js';
 import { notify, print, printJson, printTable } from '../output.js';
 
@@ -53,6 +54,6 @@ function rowOf({
     state === 'pending' ? state + progress : state,
     `${requester} (${source})`,
     String(count),
-    lastSeenAt.replace(/\.\d+/, ''),
+    isoSecond(lastSeenAt),
   ];
 }

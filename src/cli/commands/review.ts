@@ -7,6 +7,7 @@ import { serveLocally } from '../../console/local/serve.js';
 import { IDLE_MS } from '../../console/limits.js';
 import { reviewPath, serverPath } from '../../console/paths.js';
 import { loadSubject, resolveDigest } from '../../signing/subject.js';
+import { MINUTE_MS } from '../../time/units.js';
 import { checkServerName } from '../../trust/names.js';
 import { print } from '../output.js';
 import { portOf } from '../port.js';
@@ -38,7 +39,7 @@ async function review(
   // The link is not passed to a browser, because every user of a machine can read a command's arguments.
   print(`Open this link in your browser. It works once:\n\n  ${link}\n`);
   print(`Decisions there are signed as ${approver.name}, and listed here.`);
-  print(`Press Ctrl+C to lock the key again. That also happens after ${IDLE_MS / 60_000} idle minutes.`);
+  print(`Press Ctrl+C to lock the key again. That also happens after ${IDLE_MS / MINUTE_MS} idle minutes.`);
   await closed;
   print('The key is locked.');
 }

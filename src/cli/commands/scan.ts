@@ -3,19 +3,12 @@ import { Home } from '../../client/home.js';
 import type { Problem } from '../../hosts/config/config.js';
 import { thisMachine } from '../../hosts/hosts.js';
 import { scan, type Finding, type Scan } from '../../hosts/scan.js';
+import { counted } from '../../snapshot/diff/names.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { EXIT, exitCodeOf } from '../exit.js';
-import {
-  addFiles,
-  count,
-  labelOf,
-  launchText,
-  namesOf,
-  pathOf,
-  readConfigs,
-  reportProblems,
-} from '../hosts/configs.js';
-import { addNameOption } from '../hosts/name-option.js';
+import { addFiles, readConfigs } from '../hosts/configs.js';
+import { addNameOption, namesOf } from '../hosts/name-option.js';
+import { labelOf, launchText, pathOf, reportProblems } from '../hosts/wording.js';
 import { notify, print, printJson, printTable } from '../output.js';
 
 export default function define(command: Command): void {
@@ -54,12 +47,12 @@ function show({ findings, problems }: Scan, files: number): void {
   const approved = active.filter(({ approval }) => approval.state === 'approved').length;
   const unread =
     problems.length > 0
-      ? ` ${count(problems.length, 'file or entry', 'files or entries')} could not be read.`
+      ? ` ${counted(problems.length, 'file or entry', 'files or entries')} could not be read.`
       : '';
   if (findings.length === 0 && unread) print(unread.trim());
   else
     print(
-      `${count(active.length, 'server')} in ${count(files, 'file')}: ${guarded} guarded, ${approved} approved.${unread}`,
+      `${counted(active.length, 'server')} in ${counted(files, 'file')}: ${guarded} guarded, ${approved} approved.${unread}`,
     );
   if (active.some(({ route, approval }) => route && ['unapproved', 'changed'].includes(approval.state)))
     print('File them for review with: toolvouch capture --config [FILE…]');

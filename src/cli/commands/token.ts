@@ -10,8 +10,10 @@ import {
   type TokenSummary,
 } from '../../client/api/types.js';
 import { Home } from '../../client/home.js';
-import { DAY_MS, MAX_TOKEN_LIFETIME_MS } from '../../registry/limits.js';
+import { MAX_TOKEN_LIFETIME_MS } from '../../registry/limits.js';
 import { parseDuration } from '../../signing/duration.js';
+import { isoDay } from '../../time/text.js';
+import { DAY_MS } from '../../time/units.js';
 import { UsageError } from '../../trust/errors.js';
 import { PERSON } from '../../trust/names.js';
 import { rootFingerprint, type Trust } from '../../trust/trust-file.js';
@@ -86,7 +88,7 @@ async function create(name: string, options: CreateOptions): Promise<void> {
 function printToken({ token, role, name, expiresAt }: IssuedToken, trust: Trust | undefined): void {
   // Alone on standard output, so that a script can keep it.
   print(token);
-  notify(`\nThat is the ${role} token of ${name}, until ${expiresAt.slice(0, 10)}. It is not shown again.`);
+  notify(`\nThat is the ${role} token of ${name}, until ${isoDay(expiresAt)}. It is not shown again.`);
   if (!trust) return;
   notify('Send it privately. Its holder runs this, and pastes it when asked:\n');
   notify(`  toolvouch join ${trust.registry} --fingerprint ${rootFingerprint(trust.roots)}`);
@@ -118,6 +120,6 @@ function pick(tokens: TokenSummary[], wanted: string): TokenSummary {
 }
 
 function stateOf({ revokedAt, expiresAt }: TokenSummary): string {
-  if (revokedAt !== null) return `revoked ${revokedAt.slice(0, 10)}`;
-  return `${Date.parse(expiresAt) <= Date.now() ? 'expired' : 'expires'} ${expiresAt.slice(0, 10)}`;
+  if (revokedAt !== null) return `revoked ${isoDay(revokedAt)}`;
+  return `${Date.parse(expiresAt) <= Date.now() ? 'expired' : 'expires'} ${isoDay(expiresAt)}`;
 }

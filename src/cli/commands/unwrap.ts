@@ -4,8 +4,8 @@ import type { Entry } from '../../hosts/config/entry.js';
 import { Backups } from '../../hosts/wrapping/backups.js';
 import { launcherLength } from '../../hosts/wrapping/launcher.js';
 import { planUnwrap } from '../../hosts/wrapping/unwrap.js';
-import { addFiles } from '../hosts/configs.js';
-import { applyPlans, printPlans, readDistinctConfigs } from '../hosts/rewriting.js';
+import { addFiles, readDistinctConfigs } from '../hosts/configs.js';
+import { applyPlans, printPlans } from '../hosts/rewriting.js';
 import { print } from '../output.js';
 
 export default function define(command: Command): void {

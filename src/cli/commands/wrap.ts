@@ -4,8 +4,9 @@ import { parseConfig } from '../../hosts/config/config.js';
 import { scan } from '../../hosts/scan.js';
 import { findOnPath, PORTABLE } from '../../hosts/wrapping/launcher.js';
 import { planWrap, type Plan, type WrapChoices } from '../../hosts/wrapping/wrap.js';
-import { problemText } from '../hosts/configs.js';
-import { applyPlans, printPlans, readDistinctConfigs } from '../hosts/rewriting.js';
+import { readDistinctConfigs } from '../hosts/configs.js';
+import { applyPlans, printPlans } from '../hosts/rewriting.js';
+import { problemText } from '../hosts/wording.js';
 import { addWrapOptions, wrapChoicesOf, type WrapOptions } from '../hosts/wrap-options.js';
 import { notify, print } from '../output.js';
 

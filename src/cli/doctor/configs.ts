@@ -2,7 +2,8 @@
 import type { Machine } from '../../hosts/hosts.js';
 import type { Finding, Scan } from '../../hosts/scan.js';
 import { findOnPath, PORTABLE } from '../../hosts/wrapping/launcher.js';
-import { count, problemText } from '../hosts/configs.js';
+import { counted } from '../../snapshot/diff/names.js';
+import { problemText } from '../hosts/wording.js';
 import { check, type Check } from './check.js';
 
 /** `isExplained` says that other checks follow, which explain why the server is not approved. */
@@ -16,7 +17,7 @@ export function* checkConfigs(
   const faults = active.flatMap((finding) => faultsOf(finding, machine, isExplained));
   yield* faults;
   if (active.length > 0 && faults.length === 0 && problems.length === 0)
-    yield check('config', 'ok', `${count(active.length, 'entry', 'entries')}, all guarded.`);
+    yield check('config', 'ok', `${counted(active.length, 'entry', 'entries')}, all guarded.`);
 }
 
 function faultsOf(

@@ -6,14 +6,13 @@ import type { Home } from '../../client/home.js';
 import type { Standing, StandingSource } from '../../client/standing.js';
 import { fetchStatus } from '../../client/status/fresh.js';
 import { launchOf, surroundingsOf } from '../../mcp/target.js';
+import { someOf } from '../../snapshot/diff/names.js';
 import { itemId } from '../../snapshot/item.js';
 import { canonical } from '../../snapshot/json.js';
 import type { Launch, Snapshot } from '../../snapshot/snapshot.js';
 import { messageOf } from '../../trust/errors.js';
 import type { EntryTarget } from '../hosts/entry-target.js';
 import { check, type Check } from './check.js';
-
-const IDS_SHOWN = 5;
 
 export async function* checkStanding(server: string, standing: Standing, home: Home): AsyncGenerator<Check> {
   const { approved, ended, revoked, observing } = standing;
@@ -24,7 +23,7 @@ export async function* checkStanding(server: string, standing: Standing, home: H
       yield check(
         'approval',
         'warning',
-        `It excludes ${some([...excluded])}, so those are hidden and refused.`,
+        `It excludes ${someOf([...excluded])}, so those are hidden and refused.`,
       );
   }
   const isRevoked = revoked || ended[0]?.code === 'revoked';
@@ -74,13 +73,13 @@ export async function checkLive(
       return check(
         'launch',
         result,
-        `No approval names ${launchText(launch)}. Approved: ${some([...approved])}. Use that, or capture this one.`,
+        `No approval names ${launchText(launch)}. Approved: ${[...approved].join(', ')}. Use that, or capture this one.`,
       );
     }
     const checked = await checkTarget(server, target, source, { secrets });
     if (!checked.refusal)
       return check('server', 'ok', `All that it shows is covered by ${checked.approval.digest}.`);
-    const differing = some(differingIds(checked.approval?.snapshot, checked.shown));
+    const differing = someOf(differingIds(checked.approval?.snapshot, checked.shown));
     return check(
       'server',
       result,
@@ -109,9 +108,4 @@ function differingIds(approved: Snapshot | undefined, shown: Snapshot): string[]
 function launchText(launch: Launch | null): string {
   if (!launch) return 'a library guard with no launch';
   return `\`${'url' in launch ? launch.url : [launch.command, ...launch.args].join(' ')}\``;
-}
-
-function some(names: string[]): string {
-  const more = names.length - IDS_SHOWN;
-  return names.slice(0, IDS_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

@@ -7,6 +7,7 @@ import type { Home } from '../../client/home.js';
 import { fetchPolicy } from '../../client/status/fresh.js';
 import { FETCH_TIMEOUT_MS } from '../../client/status/limits.js';
 import { request } from '../../mcp/http/request.js';
+import { MINUTE_MS } from '../../time/units.js';
 import { messageOf } from '../../trust/errors.js';
 import { CLOCK_SKEW_MS, EXPIRY_WARNING_MS } from '../../trust/limits.js';
 import { isInForce } from '../../trust/policy-chain.js';
@@ -79,11 +80,11 @@ async function checkRegistry(url: URL): Promise<[Check, Check?]> {
 function checkClock(aheadMs: number): Check {
   if (Number.isNaN(aheadMs)) return check('clock', 'unknown', 'The registry did not give its time.');
   if (Math.abs(aheadMs) < CLOCK_SKEW_MS / 5) return check('clock', 'ok', "It agrees with the registry's.");
-  const minutes = Math.round(Math.abs(aheadMs) / 60_000);
+  const minutes = Math.round(Math.abs(aheadMs) / MINUTE_MS);
   return check(
     'clock',
     Math.abs(aheadMs) > CLOCK_SKEW_MS ? 'problem' : 'warning',
-    `It is ${minutes} min ${aheadMs > 0 ? 'ahead of' : 'behind'} the registry's, and ${CLOCK_SKEW_MS / 60_000} are tolerated. Turn on network time on both.`,
+    `It is ${minutes} min ${aheadMs > 0 ? 'ahead of' : 'behind'} the registry's, and ${CLOCK_SKEW_MS / MINUTE_MS} are tolerated. Turn on network time on both.`,
   );
 }
 

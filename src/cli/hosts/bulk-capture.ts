@@ -6,14 +6,17 @@ import { attempt, type Problem } from '../../hosts/config/config.js';
 import { thisMachine } from '../../hosts/hosts.js';
 import { inspect, type Inspected } from '../../hosts/scan.js';
 import { variablesReadBy } from '../../hosts/wrapping/invocation.js';
+import { counted } from '../../snapshot/diff/names.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { messageOf, UsageError } from '../../trust/errors.js';
 import { capturedText, type CaptureSummary } from '../captured.js';
 import { exitCodeOf } from '../exit.js';
 import { notify, print, printJson } from '../output.js';
 import { confirm } from '../prompts.js';
-import { count, launchText, namesOf, pathOf, readConfigs, reportProblems } from './configs.js';
+import { readConfigs } from './configs.js';
 import { targetOfEntry, type EntryTarget } from './entry-target.js';
+import { namesOf } from './name-option.js';
+import { launchText, pathOf, reportProblems } from './wording.js';
 
 export interface BulkOptions {
   name?: string[];
@@ -48,7 +51,7 @@ export async function captureConfigs(
   if (jobs.length === 0)
     throw new UsageError('There is no server to capture. See what is there with `toolvouch scan`.');
   notify(
-    `This runs ${count(jobs.length, 'server')} on this machine, with your rights and environment. No tool is called.`,
+    `This runs ${counted(jobs.length, 'server')} on this machine, with your rights and environment. No tool is called.`,
   );
   for (const job of jobs) announce(job);
   await confirm('Run them?', options.yes);
@@ -72,7 +75,7 @@ export async function captureConfigs(
     return;
   }
   const filed = results.filter((result) => 'digest' in result);
-  print(`\nCaptured ${filed.length} of ${count(jobs.length, 'server')}.`);
+  print(`\nCaptured ${filed.length} of ${counted(jobs.length, 'server')}.`);
   if (filed.some(({ state }) => state === 'pending')) print('Review them with: toolvouch review');
 }
 

@@ -1,29 +1,17 @@
 // Shows what `wrap` or `unwrap` would change, asks, and writes.
-import { existsSync, realpathSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Home } from '../../client/home.js';
-import { attempt, type Config } from '../../hosts/config/config.js';
+import { attempt } from '../../hosts/config/config.js';
 import { maskField } from '../../hosts/masking.js';
 import { Backups, type Action } from '../../hosts/wrapping/backups.js';
 import type { Plan } from '../../hosts/wrapping/wrap.js';
+import { counted } from '../../snapshot/diff/names.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import type { JsonObject } from '../../snapshot/json.js';
 import { writing } from '../files.js';
 import { print } from '../output.js';
 import { confirm } from '../prompts.js';
-import { count, labelOf, pathOf, readConfigs, reportProblems } from './configs.js';
-
-/** People link one file into several hosts' places. It is changed once, and as a project's file if it is one. */
-export function readDistinctConfigs(named: readonly string[]): Config[] {
-  const distinct = new Map<string, Config>();
-  for (const config of readConfigs(named)) {
-    const { path, project } = config.place;
-    const real = existsSync(path) ? realpathSync(path) : path;
-    const known = distinct.get(real);
-    if (!known || (known.place.project === undefined && project !== undefined)) distinct.set(real, config);
-  }
-  return [...distinct.values()];
-}
+import { labelOf, pathOf, reportProblems } from './wording.js';
 
 /** Field by field, because a line of the file may hold a secret beside what changes. */
 export function printPlans(plans: readonly Plan[]): void {
@@ -54,10 +42,10 @@ export async function applyPlans(
   reportProblems(plans.flatMap(({ problems }) => problems));
   const changing = plans.filter(changesFile);
   if (changing.length === 0) {
-    print(`Nothing to ${action} in ${count(plans.length, 'file')}.`);
+    print(`Nothing to ${action} in ${counted(plans.length, 'file')}.`);
     return false;
   }
-  await confirm(`Change ${count(changing.length, 'file')}?`, yes);
+  await confirm(`Change ${counted(changing.length, 'file')}?`, yes);
   const problems: Plan['problems'] = [];
   for (const { config, text, changes } of changing) {
     const { place } = config;
@@ -66,7 +54,9 @@ export async function applyPlans(
     );
     const done = action === 'wrap' ? 'Wrapped' : 'Unwrapped';
     if (backup)
-      print(`${done} ${count(changes.length, 'server')} in ${pathOf(place)}. Backup: ${revealLine(backup)}`);
+      print(
+        `${done} ${counted(changes.length, 'server')} in ${pathOf(place)}. Backup: ${revealLine(backup)}`,
+      );
   }
   reportProblems(problems);
   return problems.length < changing.length;

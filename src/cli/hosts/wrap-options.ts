@@ -4,8 +4,8 @@ import { thisMachine } from '../../hosts/hosts.js';
 import { launcherLength, PORTABLE } from '../../hosts/wrapping/launcher.js';
 import type { WrapChoices } from '../../hosts/wrapping/wrap.js';
 import { UsageError } from '../../trust/errors.js';
-import { addFiles, namesOf } from './configs.js';
-import { addNameOption } from './name-option.js';
+import { addFiles } from './configs.js';
+import { addNameOption, namesOf } from './name-option.js';
 
 export interface WrapOptions {
   name?: string[];

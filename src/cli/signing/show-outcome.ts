@@ -1,9 +1,10 @@
 import type { FreshStatus } from '../../client/status/fresh.js';
 import type { Outcome } from '../../signing/submit.js';
 import { sameTerms } from '../../snapshot/terms.js';
+import { timeText } from '../../time/text.js';
 import type { Approval } from '../../trust/decision.js';
 import { print } from '../output.js';
-import { quorumText, timeText } from './wording.js';
+import { quorumText } from './wording.js';
 
 export function printOutcome({ logged: { decision, approver, index }, status }: Outcome): void {
   const entry = `Log entry ${index}, proof verified.`;

@@ -1,9 +1,10 @@
 import { NOT_COMPARED, type Review } from '../../signing/review.js';
 import { diffSnapshots } from '../../snapshot/diff/diff.js';
+import { timeText } from '../../time/text.js';
 import { citations } from '../../trust/revocation.js';
 import { printDiff } from '../diff/terminal.js';
 import { print } from '../output.js';
-import { printField, quorumText, timeText } from './wording.js';
+import { printField, quorumText } from './wording.js';
 
 /** The facts come after the diff, so that they are still on the screen when the approver is asked. */
 export function printReview({ status, digest, snapshot, baseline, others, request }: Review): void {

@@ -2,6 +2,7 @@
 import { formatDuration } from '../../signing/duration.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { DEFAULT_TERMS, type Terms } from '../../snapshot/terms.js';
+import { timeText } from '../../time/text.js';
 import type { Quorum } from '../../trust/quorum.js';
 import { print } from '../output.js';
 
@@ -10,10 +11,6 @@ const LABEL_WIDTH = 11;
 /** A value can hold someone else's text, so it may never start a line of its own. */
 export function printField(label: string, value: string): void {
   print(`${label.padEnd(LABEL_WIDTH)}${revealLine(value)}`);
-}
-
-export function timeText(time: Date | string): string {
-  return `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }
 
 export function termsText({ exclude, onDrift, match, refresh, allow }: Terms): string {

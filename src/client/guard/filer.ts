@@ -9,13 +9,12 @@ import {
   type Snapshot,
 } from '../../snapshot/snapshot.js';
 import { DEFAULT_TERMS } from '../../snapshot/terms.js';
+import { HOUR_MS } from '../../time/units.js';
 import type { Standing } from '../standing.js';
 import type { GuardHost, RequestDesk } from './host.js';
 import { FILING_GRACE_MS, FILING_RETRIES_MS, MAX_REQUESTS_PER_HOUR } from './limits.js';
 import type { Upstream } from './upstream.js';
 import { hasDrift, type Ruling } from './ruling.js';
-
-const HOUR_MS = 3_600_000;
 
 /** Files a request for what the guard could not allow. It works in the background, and no ruling waits for it. */
 export class Filer {

@@ -1,22 +1,13 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ApprovalSummary, EntryKind, RequestSummary } from '../../client/api/types.js';
 import { counted } from '../../snapshot/diff/names.js';
+import { timeText } from '../../time/text.js';
 import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
 import { reviewPath } from '../paths.js';
 import type { ShownEntry } from '../source.js';
 import { Table } from './listing.js';
 import { Text } from './text.js';
-import {
-  Ago,
-  Badge,
-  DigestLink,
-  Quorum,
-  ServerLink,
-  shortDigest,
-  TermsLine,
-  utc,
-  type Tone,
-} from './values.js';
+import { Ago, Badge, DigestLink, Quorum, ServerLink, shortDigest, TermsLine, type Tone } from './values.js';
 
 interface Props<Row> {
   rows: Row[];
@@ -108,7 +99,7 @@ export function EntryTable({ rows, ofOneServer, children }: Props<ShownEntry>): 
         Proof:
           rows.some(({ unverified }) => unverified) &&
           (({ unverified }) => (unverified ? <Badge tone="warn">Not verified</Badge> : 'Verified')),
-        Logged: ({ loggedAt }) => <time dateTime={loggedAt}>{utc(loggedAt)}</time>,
+        Logged: ({ loggedAt }) => <time dateTime={loggedAt}>{timeText(loggedAt)}</time>,
       }}
     >
       {children}

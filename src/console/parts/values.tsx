@@ -2,36 +2,20 @@ import type { ComponentChildren, VNode } from 'preact';
 import { DEFAULT_TERMS, type Terms } from '../../snapshot/terms.js';
 import { counted, idName, someOf } from '../../snapshot/diff/names.js';
 import { hexOf } from '../../snapshot/snapshot.js';
+import { relativeTimeText, timeText } from '../../time/text.js';
 import { reviewPath, serverPath } from '../paths.js';
 import { Text } from './text.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
 
-const RELATIVE = new Intl.RelativeTimeFormat('en');
-const UNITS = [
-  ['day', 86_400_000],
-  ['hour', 3_600_000],
-  ['minute', 60_000],
-] as const;
-
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function utc(time: string): string {
-  return `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
-}
-
 export function Ago({ time }: { time: string }): VNode {
-  const distance = Date.parse(time) - Date.now();
-  const unit = UNITS.find(([, length]) => Math.abs(distance) >= length);
   return (
-    <time dateTime={time} title={utc(time)}>
-      {unit
-        ? RELATIVE.format(Math.round(distance / unit[1]), unit[0])
-        : distance > 0
-          ? 'in a moment'
-          : 'just now'}
+    <time dateTime={time} title={timeText(time)}>
+      {relativeTimeText(time, Date.now())}
     </time>
   );
 }

@@ -1,11 +1,12 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Change } from '../../snapshot/diff/model.js';
 import { countsLine } from '../../snapshot/diff/names.js';
+import { timeText } from '../../time/text.js';
 import { MAX_SUMMARY_ENTRIES } from '../limits.js';
 import { Revoke } from '../parts/forms.js';
 import { Layout } from '../parts/layout.js';
 import { Text } from '../parts/text.js';
-import { Badge, DigestLink, ServerLink, utc } from '../parts/values.js';
+import { Badge, DigestLink, ServerLink } from '../parts/values.js';
 import { reviewPath, withQuery } from '../paths.js';
 import type { Review, Viewer } from '../source.js';
 import { ChangeCard } from './change.js';
@@ -62,7 +63,7 @@ export function ReviewPage({ viewer, review, changes, position, children }: Prop
         review.revocations.slice(-MAX_SUMMARY_ENTRIES).map((revocation) => (
           <p class="notice bad">
             {revocation.digest === null ? 'The whole server' : 'This digest'} was revoked at{' '}
-            {utc(revocation.signedAt)}: <Text value={revocation.reason} />
+            {timeText(revocation.signedAt)}: <Text value={revocation.reason} />
           </p>
         ))}
       <div class="review">

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../limits.js';
+import { DAY_MS } from '../../time/units.js';
 
 /** Thirteen months, however they fall. */
 export const DEFAULT_RETENTION_MS = 397 * DAY_MS;

@@ -1,7 +1,7 @@
 // Tells each webhook once of each coming expiry.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DAY_MS } from '../../time/units.js';
 import { EXPIRY_WARNING_MS } from '../../trust/limits.js';
-import { DAY_MS } from '../limits.js';
 import { listApprovals } from '../listings/approvals.js';
 import { verdictsOf } from '../log/records.js';
 import type { Registry, View } from '../registry.js';

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../limits.js';
+import { DAY_MS } from '../../time/units.js';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;

@@ -1,5 +1,6 @@
 // What an admin does with webhooks.
 import type { Page } from '../../client/api/types.js';
+import { isoTime } from '../../time/text.js';
 import { Failure } from '../failure.js';
 import { DEFAULT_PAGE_ITEMS } from '../limits.js';
 import { numericCursor, pageOf } from '../listings/paging.js';
@@ -8,8 +9,6 @@ import { MAX_WEBHOOKS } from './limits.js';
 import type { Format, WebhookRow } from './tables.js';
 import type { FailingDelivery, WebhookSummary } from './types.js';
 import { maskedUrl } from './url.js';
-
-const isoTime = (time: number): string => new Date(time).toISOString();
 
 export async function addWebhook(
   db: Db,

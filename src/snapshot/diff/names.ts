@@ -49,8 +49,8 @@ export function launchLine(launch: Launch): string {
     .join(' ');
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en')} ${count === 1 ? noun : plural}`;
 }
 
 /** `29 tools`, for a change with several subjects. */
