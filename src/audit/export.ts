@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { UsageError } from '../trust/errors.js';
 import { chunksOf } from './chunks.js';
 import { evidenceZip } from './evidence/write.js';
-import type { Format } from './formats.js';
+import type { ExportFormat } from './formats.js';
 import { csvText } from './report/csv.js';
 import { cursorAtEnd, parseCursor } from './report/cursor.js';
 import { eventsOf } from './report/events.js';
@@ -14,7 +14,7 @@ import type { RecordSource } from './source.js';
 /** For OCSF it also gives the cursor from which the next export goes on. */
 export async function startExport(
   source: RecordSource,
-  format: Format,
+  format: ExportFormat,
   scope: Scope,
   resumeFrom?: string,
 ): Promise<{ body: Readable; cursor?: string }> {

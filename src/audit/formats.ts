@@ -4,8 +4,8 @@ export const FORMATS = {
   ocsf: { type: 'application/x-ndjson', extension: 'ndjson' },
   html: { type: 'text/html; charset=utf-8', extension: 'html' },
 } as const;
-export type Format = keyof typeof FORMATS;
-export const FORMAT_NAMES = Object.keys(FORMATS) as [Format, ...Format[]];
+export type ExportFormat = keyof typeof FORMATS;
+export const FORMAT_NAMES = Object.keys(FORMATS) as [ExportFormat, ...ExportFormat[]];
 
 /** The response headers of an export. */
 export const ENTRIES_HEADER = 'toolvouch-entries';

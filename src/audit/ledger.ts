@@ -16,7 +16,7 @@ interface Signer {
   sample: { entry: Entry; loggedAt: Date };
 }
 
-export interface Vote extends SignedApproval {
+export interface LedgerApproval extends SignedApproval {
   position: number;
 }
 
@@ -49,7 +49,7 @@ export class Ledger {
   }
 
   /** Its `ended` is not whole: a revoked approval is forgotten. */
-  verdict(server: string, now: Date, digest?: string | null): Verdict<Vote> {
+  verdict(server: string, now: Date, digest?: string | null): Verdict<LedgerApproval> {
     const { votes = [], revocations = [] } = this.#servers.get(server) ?? {};
     const policy = this.#policy as Policy;
     const approvals = votes
@@ -96,7 +96,7 @@ export class Ledger {
   }
 }
 
-function unpack(vote: Packed, server: string, { organisation }: Policy): Vote {
+function unpack(vote: Packed, server: string, { organisation }: Policy): LedgerApproval {
   const { digest, terms, checkpoint, requester, revocations, signer, position, loggedAt } = vote;
   const approval: Approval = {
     kind: 'approval',

@@ -3,7 +3,7 @@ import type { Digest } from '../snapshot/snapshot.js';
 import type { Terms } from '../snapshot/terms.js';
 import type { Policy } from '../trust/policy.js';
 import type { Quorum } from '../trust/quorum.js';
-import { Ledger, type Vote } from './ledger.js';
+import { Ledger, type LedgerApproval } from './ledger.js';
 import { coversServer, standingScope, type Scope } from './scope.js';
 import type { Step } from './step.js';
 
@@ -95,7 +95,7 @@ export class Standings {
     for (const standing of before.values()) this.#end(standing, time, ending);
   }
 
-  #standingOf(server: string, quorum: Quorum<Vote>, from: number): Standing {
+  #standingOf(server: string, quorum: Quorum<LedgerApproval>, from: number): Standing {
     const { digest, terms, approvers, needed } = quorum;
     const positions = quorum.approvals.map(({ position }) => position).sort((a, b) => a - b);
     const { version: policyVersion, expiresAt } = this.#policy as Policy;

@@ -14,14 +14,14 @@ import { ServerPage } from './pages/server.js';
 import { ServersPage } from './pages/servers.js';
 import { PageError, sendDownload, sendPage } from './respond.js';
 import { paginate } from './review/paginate.js';
-import { ReviewPage, type Position } from './review/page.js';
-import type { Review, Source, Viewer } from './source.js';
+import { ReviewPage, type PagePosition } from './review/page.js';
+import type { ShownReview, Source, Viewer } from './source.js';
 
-export interface Console<Shown extends Review> {
+export interface Console<Shown extends ShownReview> {
   source: Source<Shown>;
   viewerOf: (request: FastifyRequest) => Viewer;
   /** What the viewer can do about a review. It is called for every page of the diff that is served. */
-  decision: (review: Shown, position: Position, viewer: Viewer) => VNode | null;
+  decision: (review: Shown, position: PagePosition, viewer: Viewer) => VNode | null;
   routeOptions?: RouteShorthandOptions;
 }
 
@@ -56,7 +56,7 @@ function addressOf<Shape extends z.ZodType>(
   return data;
 }
 
-export function servePages<Shown extends Review>(
+export function servePages<Shown extends ShownReview>(
   app: FastifyInstance,
   { source, viewerOf, decision, routeOptions = {} }: Console<Shown>,
 ): void {

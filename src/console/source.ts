@@ -16,7 +16,7 @@ import type { SnapshotDiff } from '../snapshot/diff/model.js';
 import type { Digest } from '../snapshot/snapshot.js';
 import type { Revocation } from '../trust/decision.js';
 
-export interface Source<Shown extends Review = Review> {
+export interface Source<Shown extends ShownReview = ShownReview> {
   requests(query: RequestQuery): Promise<Page<RequestSummary>>;
   approvals(query: ApprovalQuery): Promise<Page<ApprovalSummary>>;
   servers(query: PageQuery): Promise<Page<ServerSummary>>;
@@ -38,7 +38,7 @@ export interface ReviewQuery {
   whole: boolean;
 }
 
-export interface Review extends ReviewQuery {
+export interface ShownReview extends ReviewQuery {
   diff: SnapshotDiff;
   /** False when the registry did not list their tools, so that the diff may lack labels. */
   comparedWithOtherServers: boolean;

@@ -6,14 +6,14 @@ import { openStanding } from '../client/status/source.js';
 import { machineOf } from '../mcp/target.js';
 import type { Digest, Launch } from '../snapshot/snapshot.js';
 import { Refusal } from '../trust/refusal.js';
-import type { Entry } from './config/entry.js';
+import type { ConfigEntry } from './config/entry.js';
 import type { Machine } from './hosts.js';
 import { STATUSES_AT_ONCE } from './limits.js';
 import { expand } from './variables.js';
 import { optionValue } from './wrapping/invocation.js';
 import type { Route } from './wrapping/route.js';
 
-export interface Approval {
+export interface LaunchApproval {
   state: 'approved' | 'unapproved' | 'changed' | 'revoked' | 'expired' | 'unchecked';
   digest?: Digest;
   /** Whether observe mode lets it through all the same. */
@@ -21,10 +21,10 @@ export interface Approval {
   note?: string;
 }
 
-export type Standings = ReadonlyMap<string, Standing | Refusal>;
+export type StandingsByServer = ReadonlyMap<string, Standing | Refusal>;
 
 /** As a guard would learn them, so a fresh cache or an exported status serves too. */
-export async function loadStandings(servers: Iterable<string>, home: Home): Promise<Standings> {
+export async function loadStandings(servers: Iterable<string>, home: Home): Promise<StandingsByServer> {
   const standings = new Map<string, Standing | Refusal>();
   const waiting = [...new Set(servers)];
   const work = async (): Promise<void> => {
@@ -44,7 +44,12 @@ export async function loadStandings(servers: Iterable<string>, home: Home): Prom
   return standings;
 }
 
-export function approvalOf(entry: Entry, route: Route, standings: Standings, machine: Machine): Approval {
+export function approvalOf(
+  entry: ConfigEntry,
+  route: Route,
+  standings: StandingsByServer,
+  machine: Machine,
+): LaunchApproval {
   const standing = standings.get(route.server);
   if (!standing || standing instanceof Refusal) return { state: 'unchecked', observing: false };
   const unset = new Set<string>();
@@ -57,7 +62,7 @@ export function approvalOf(entry: Entry, route: Route, standings: Standings, mac
   );
   const { code, approval, observing } = new Judge(launch, machineOf()).judge(standing, EMPTY_VIEW);
   if (approval) return { state: 'approved', digest: approval.digest, observing };
-  if (code !== 'changed') return { state: code as Approval['state'], observing };
+  if (code !== 'changed') return { state: code as LaunchApproval['state'], observing };
   const note =
     unset.size > 0
       ? `No approval names its launch, which depends on ${[...unset].join(', ')}. Set that, and scan again.`

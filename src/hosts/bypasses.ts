@@ -1,6 +1,6 @@
 // What in a wrapped entry, or beside it, could get around the proxy.
 import { basename, join } from 'node:path';
-import type { Entry } from './config/entry.js';
+import type { ConfigEntry } from './config/entry.js';
 import { filesLike, namesIn } from './discover.js';
 import { possibleEnvironment, variablesAgainstGuard } from './environment.js';
 import type { Machine } from './hosts.js';
@@ -10,7 +10,12 @@ import { isSearched, launcherDoubt } from './wrapping/launcher.js';
 /** toolvouch, and the programs that start it. npm's own launcher keeps `node.js` from running. */
 const SHADOW = /^(?:(?:toolvouch|node|cmd)\.(?:com|exe|bat|cmd|vb[se]|jse|ws[fh]|msc)|toolvouch\.js)$/i;
 
-export function bypassesOf(entry: Entry, launcher: string[], isRemote: boolean, machine: Machine): string[] {
+export function bypassesOf(
+  entry: ConfigEntry,
+  launcher: string[],
+  isRemote: boolean,
+  machine: Machine,
+): string[] {
   const doubt = launcherDoubt(launcher, entry, machine);
   const variables = variablesAgainstGuard(possibleEnvironment(entry, machine), {
     isSearched: isSearched(launcher),
@@ -27,7 +32,7 @@ export function bypassesOf(entry: Entry, launcher: string[], isRemote: boolean, 
 }
 
 /** Windows looks in the working directory before PATH. */
-function shadowOf(entry: Entry, machine: Machine): string | undefined {
+function shadowOf(entry: ConfigEntry, machine: Machine): string | undefined {
   const { project } = entry.place;
   if (project === undefined) return undefined;
   const cwd = expand(entry.cwd ?? '', entry, machine, () => '');

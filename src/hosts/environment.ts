@@ -2,7 +2,7 @@
 import { parseEnv } from 'node:util';
 import { readTextIfPresent } from '../client/text-file.js';
 import { UsageError } from '../trust/errors.js';
-import type { Entry } from './config/entry.js';
+import type { ConfigEntry } from './config/entry.js';
 import { filesLike } from './discover.js';
 import type { Machine } from './hosts.js';
 import { MAX_ENV_FILE_BYTES } from './limits.js';
@@ -23,13 +23,13 @@ const ASSIGNMENT = /^(?:export\s+)?(\w+)\s*[=:](.*)$/s;
 type Variable = readonly [name: string, value: string];
 
 /** What the entry sets, by `env` and by `envFile`. Values in `env` are not expanded. */
-export function declaredEnvironment(entry: Entry, machine: Machine): Record<string, string> {
+export function declaredEnvironment(entry: ConfigEntry, machine: Machine): Record<string, string> {
   const [text = ''] = envFilesOf(entry, machine);
   return { ...(parseEnv(text) as Record<string, string>), ...entry.env };
 }
 
 /** All that some host might set. Their parsers differ over colons and over quotes that span lines. */
-export function possibleEnvironment(entry: Entry, machine: Machine): Variable[] {
+export function possibleEnvironment(entry: ConfigEntry, machine: Machine): Variable[] {
   const lines = envFilesOf(entry, machine).flatMap((text) => text.split(/[\r\n]/));
   const fromLines = lines.flatMap((line): Variable[] => {
     const [, name, rest = ''] = ASSIGNMENT.exec(line.trim()) ?? [];
@@ -40,7 +40,7 @@ export function possibleEnvironment(entry: Entry, machine: Machine): Variable[] 
 }
 
 /** Such a file is usually kept out of git, so a checkout may lack it. */
-function envFilesOf(entry: Entry, machine: Machine): string[] {
+function envFilesOf(entry: ConfigEntry, machine: Machine): string[] {
   if (entry.envFile === undefined) return [];
   const path = expand(entry.envFile, entry, machine, (variable) => {
     throw new UsageError(`Its "envFile" cannot be found without the variable ${variable}. Set it.`);

@@ -2,7 +2,7 @@
 import { isObject, type Json } from '../snapshot/json.js';
 import { findSecrets, isSecretName, secretValuesOf } from '../snapshot/secrets.js';
 import { splitCommand } from './config/command-line.js';
-import { TYPE_KEYS, URL_KEYS, type Entry } from './config/entry.js';
+import { TYPE_KEYS, URL_KEYS, type ConfigEntry } from './config/entry.js';
 
 const MASK = '***';
 const WITH_DEFAULT = /\$\{(\w+):-([^{}]+)\}/g;
@@ -11,7 +11,7 @@ const NAMES_VARIABLES = ['env_vars', 'env_http_headers', 'bearer_token_env_var']
 /** The values of these options of the proxy are names of variables. */
 const TAKES_VARIABLE = /^--(?:url|header|bearer|oauth-client-secret)-env$/;
 
-export function maskWords(words: readonly string[], entry: Entry): string[] {
+export function maskWords(words: readonly string[], entry: ConfigEntry): string[] {
   const known = [...secretValuesOf(process.env), ...secretValuesOf(entry.env)];
   return words.map((word, index) => {
     const previous = words[index - 1] ?? '';
@@ -28,14 +28,14 @@ export function maskWords(words: readonly string[], entry: Entry): string[] {
 }
 
 /** For people to read. It is not meant for a shell. */
-export function showWords(words: readonly string[], entry: Entry): string {
+export function showWords(words: readonly string[], entry: ConfigEntry): string {
   return maskWords(words, entry)
     .map((word) => (/^[^\s"]+$/.test(word) ? word : JSON.stringify(word)))
     .join(' ');
 }
 
 /** One field of an entry. Whatever is not known to be harmless is masked. */
-export function maskField(key: string, value: Json | undefined, entry: Entry): Json | undefined {
+export function maskField(key: string, value: Json | undefined, entry: ConfigEntry): Json | undefined {
   if ([...TYPE_KEYS, ...NAMES_VARIABLES].includes(key)) return value;
   if (isObject(value)) {
     return Object.fromEntries(

@@ -1,17 +1,17 @@
 // What each entry is: wrapped or not, safely or not, approved or not.
 import type { Home } from '../client/home.js';
 import { Refusal } from '../trust/refusal.js';
-import { approvalOf, loadStandings, type Approval } from './approval.js';
+import { approvalOf, loadStandings, type LaunchApproval } from './approval.js';
 import { bypassesOf } from './bypasses.js';
 import { attempt, type Config, type Problem } from './config/config.js';
-import type { Entry } from './config/entry.js';
+import type { ConfigEntry } from './config/entry.js';
 import { declaredEnvironment, loaderVariables } from './environment.js';
 import type { Machine } from './hosts.js';
 import type { Names } from './wrapping/invocation.js';
 import { routeOf, type Route } from './wrapping/route.js';
 
 export interface Inspected {
-  entry: Entry;
+  entry: ConfigEntry;
   /** Undefined when the proxy cannot serve it. */
   route: Route | undefined;
   /** Wrapped, with nothing in the entry that could get around the guard. */
@@ -21,12 +21,12 @@ export interface Inspected {
   doubts: string[];
 }
 
-export interface Finding extends Inspected {
-  approval: Approval;
+export interface ScannedEntry extends Inspected {
+  approval: LaunchApproval;
 }
 
 export interface Scan {
-  findings: Finding[];
+  findings: ScannedEntry[];
   problems: Problem[];
   /** Why some approvals could not be checked. */
   failure: Refusal | undefined;
@@ -48,7 +48,7 @@ export async function scan(
     inspected.flatMap(({ route }) => route?.server ?? []),
     home,
   );
-  const findings = inspected.map((found): Finding => {
+  const findings = inspected.map((found): ScannedEntry => {
     const { entry, route } = found;
     const approval = route && approvalOf(entry, route, standings, machine);
     return { ...found, approval: approval ?? { state: 'unapproved', observing: false } };
@@ -56,7 +56,7 @@ export async function scan(
   return { findings, problems, failure: [...standings.values()].find((value) => value instanceof Refusal) };
 }
 
-export function inspect(entry: Entry, names: Names, machine: Machine): Inspected {
+export function inspect(entry: ConfigEntry, names: Names, machine: Machine): Inspected {
   const environment = declaredEnvironment(entry, machine);
   const obstacles: Problem[] = [];
   const route = attempt(obstacles, entry.place, entry.name, () => routeOf(entry, names));

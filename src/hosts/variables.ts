@@ -1,6 +1,6 @@
 // Expands a config file's variables as its host would. Only checks and captures do so: files keep the references.
 import { basename, sep } from 'node:path';
-import type { Entry } from './config/entry.js';
+import type { ConfigEntry } from './config/entry.js';
 import type { Host, Machine } from './hosts.js';
 
 export function hasVariables(text: string, host: Host): boolean {
@@ -10,7 +10,7 @@ export function hasVariables(text: string, host: Host): boolean {
 /** `unset` gives what stands for a variable that has no value here. It gets the name of the one to set. */
 export function expand(
   text: string,
-  entry: Entry,
+  entry: ConfigEntry,
   machine: Machine,
   unset: (variable: string, startsText: boolean) => string,
 ): string {
@@ -25,7 +25,11 @@ export function expand(
   });
 }
 
-function builtIn(name: string, { project = process.cwd() }: Entry, { home }: Machine): string | undefined {
+function builtIn(
+  name: string,
+  { project = process.cwd() }: ConfigEntry,
+  { home }: Machine,
+): string | undefined {
   if (name === 'workspaceFolder' || name === 'CLAUDE_PROJECT_DIR') return project;
   if (name === 'workspaceFolderBasename') return basename(project);
   if (name === 'pathSeparator' || name === '/') return sep;

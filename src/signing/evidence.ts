@@ -7,14 +7,14 @@ import { Refusal } from '../trust/refusal.js';
 import { verifyBundle, type Logged } from '../trust/verify-bundle.js';
 import { registryOf } from '../client/api/from-home.js';
 
-export type ApprovalState = 'approved' | 'short of its quorum' | 'revoked' | 'expired' | 'ended';
+export type DigestState = 'approved' | 'short of its quorum' | 'revoked' | 'expired' | 'ended';
 
 /** Those that stand or, when none does, all that the log holds and the current policy can verify. */
 export async function approvalsOf(
   home: Home,
   status: FreshStatus,
   digest: Digest,
-): Promise<{ state: ApprovalState; approvals: Logged[] }> {
+): Promise<{ state: DigestState; approvals: Logged[] }> {
   const { approved, partial, ended } = status.verdict;
   const quorum = [...approved, ...partial].find((candidate) => candidate.digest === digest);
   if (quorum) {

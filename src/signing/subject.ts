@@ -10,13 +10,13 @@ import { UsageError } from '../trust/errors.js';
 import { checkServerName } from '../trust/names.js';
 import { MIN_DIGEST_PREFIX } from './limits.js';
 
-export interface Subject {
+export interface DecisionSubject {
   status: FreshStatus;
   /** The registry's unverified claims. */
   requests: RequestSummary[];
 }
 
-export async function loadSubject(home: Home, server: string): Promise<Subject> {
+export async function loadSubject(home: Home, server: string): Promise<DecisionSubject> {
   checkServerName(server);
   const [status, requests] = await Promise.all([fetchStatus({ server, home }), requestsOf(home, server)]);
   return { status, requests };
@@ -27,7 +27,7 @@ export async function loadSubjectToRevoke(
   home: Home,
   server: string,
   wanted: string | undefined,
-): Promise<Subject> {
+): Promise<DecisionSubject> {
   const prefix = wanted === undefined ? '' : digestPrefix(wanted);
   const status = await fetchStatusToRevoke({ server, home });
   const approved = status.approvals.some(({ approval }) => approval.digest.startsWith(prefix));
@@ -53,7 +53,7 @@ export function digestPrefix(text: string): string {
 }
 
 /** Only the server's own digests are found, so that a slip in either name decides nothing. */
-export function resolveDigest(text: string, { status, requests }: Subject): Digest {
+export function resolveDigest(text: string, { status, requests }: DecisionSubject): Digest {
   const prefix = digestPrefix(text);
   const known = [...status.approvals.map(({ approval }) => approval), ...status.verdict.ended, ...requests];
   const matches = [...new Set(known.map(({ digest }) => digest))].filter((digest) =>
@@ -71,7 +71,7 @@ export function resolveDigest(text: string, { status, requests }: Subject): Dige
 }
 
 /** The request that waits and was seen last, or else the newest approval. */
-export function newestDigest({ status, requests }: Subject): Digest {
+export function newestDigest({ status, requests }: DecisionSubject): Digest {
   const pending = requests.filter(({ state }) => state === 'pending');
   pending.sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
   const newest = pending[0] ?? status.verdict.approved[0];

@@ -14,7 +14,7 @@ import type { Step } from '../step.js';
 import type { MonitorFolder } from './folder.js';
 import { Misconduct } from './misconduct.js';
 
-export class Follower {
+export class LogFollower {
   /** False once it has taken entries that no checkpoint vouches for. Another must then be loaded from the folder. */
   isLevel = true;
   readonly replay: Replay;
@@ -30,8 +30,8 @@ export class Follower {
     this.replay = new Replay(trust);
   }
 
-  static async load(folder: MonitorFolder, registry: RegistryClient, trust: Trust): Promise<Follower> {
-    const follower = new Follower(folder, registry, trust);
+  static async load(folder: MonitorFolder, registry: RegistryClient, trust: Trust): Promise<LogFollower> {
+    const follower = new LogFollower(folder, registry, trust);
     for await (const step of folder.load(follower.replay)) follower.#note(step);
     return follower;
   }

@@ -7,7 +7,7 @@ import type { Trust } from '../../trust/trust-file.js';
 import { MONITOR_LOCK_MS } from '../limits.js';
 import { refusalAt } from '../record.js';
 import { LOCK, MonitorFolder } from './folder.js';
-import { Follower } from './follower.js';
+import { LogFollower } from './follower.js';
 import { Misconduct } from './misconduct.js';
 import { compareStatuses } from './statuses.js';
 
@@ -23,7 +23,7 @@ export interface Round {
 export class Monitor {
   /** Where the last round's evidence is, if it found misconduct. */
   evidenceFile: string | undefined;
-  #follower: Follower | undefined;
+  #follower: LogFollower | undefined;
 
   private constructor(
     private readonly path: string,
@@ -69,9 +69,9 @@ export class Monitor {
     }
   }
 
-  async #load(): Promise<Follower> {
+  async #load(): Promise<LogFollower> {
     try {
-      return await Follower.load(new MonitorFolder(this.path), this.registry, this.trust);
+      return await LogFollower.load(new MonitorFolder(this.path), this.registry, this.trust);
     } catch (error) {
       throw refusalAt(`The monitor's own copy in ${this.path} does not verify.`, error);
     }

@@ -10,11 +10,11 @@ import { Refusal } from '../../trust/refusal.js';
 import { readStatus } from '../../trust/status.js';
 import { checkFresh, verifyStatus, type VerifiedStatus } from '../../trust/verify-status.js';
 import { STATUSES_AT_ONCE } from '../limits.js';
-import type { Follower } from './follower.js';
+import type { LogFollower } from './follower.js';
 import { Misconduct } from './misconduct.js';
 
 /** Returns how many it compared. */
-export async function compareStatuses(follower: Follower, registry: RegistryClient): Promise<number> {
+export async function compareStatuses(follower: LogFollower, registry: RegistryClient): Promise<number> {
   const servers = follower.ledger.servers();
   for (let start = 0; start < servers.length; start += STATUSES_AT_ONCE) {
     const some = servers.slice(start, start + STATUSES_AT_ONCE);
@@ -29,7 +29,7 @@ export async function compareStatuses(follower: Follower, registry: RegistryClie
 }
 
 function compare(
-  follower: Follower,
+  follower: LogFollower,
   server: string,
   status: unknown,
   asked: { position: number; size: number; version: number; time: number },

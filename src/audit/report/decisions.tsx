@@ -5,7 +5,7 @@ import type { SnapshotDiff } from '../../snapshot/diff/model.js';
 import { parseSnapshot, type Digest } from '../../snapshot/snapshot.js';
 import { sameTerms } from '../../snapshot/terms.js';
 import { isReached, type Quorum } from '../../trust/quorum.js';
-import { Ledger, type Vote } from '../ledger.js';
+import { Ledger, type LedgerApproval } from '../ledger.js';
 import type { Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
 import type { DecisionStep } from '../step.js';
@@ -20,7 +20,7 @@ interface Decided {
   step: DecisionStep;
   requester: string | undefined;
   /** The quorum that an approval joined. */
-  quorum: Quorum<Vote> | undefined;
+  quorum: Quorum<LedgerApproval> | undefined;
   baseline: Baseline | undefined;
   diff: SnapshotDiff | undefined;
   firstUse: FirstUse | undefined;
@@ -50,7 +50,10 @@ export async function* decisionSections(
   }
 }
 
-function quorumJoined(ledger: Ledger, { decision, loggedAt }: DecisionStep): Quorum<Vote> | undefined {
+function quorumJoined(
+  ledger: Ledger,
+  { decision, loggedAt }: DecisionStep,
+): Quorum<LedgerApproval> | undefined {
   const { approved, partial } = ledger.verdict(decision.server, loggedAt, decision.digest);
   if (decision.kind !== 'approval') return undefined;
   return [...approved, ...partial].find((quorum) => sameTerms(quorum.terms, decision.terms));

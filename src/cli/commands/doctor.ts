@@ -3,7 +3,7 @@ import { Home } from '../../client/home.js';
 import { openStanding } from '../../client/status/source.js';
 import { attempt, type Problem } from '../../hosts/config/config.js';
 import { thisMachine } from '../../hosts/hosts.js';
-import { scan, type Finding } from '../../hosts/scan.js';
+import { scan, type ScannedEntry } from '../../hosts/scan.js';
 import { launchOf } from '../../mcp/target.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { canonical } from '../../snapshot/json.js';
@@ -76,7 +76,7 @@ async function* examineServer(
   server: string,
   home: Home,
   given: EntryTarget | undefined,
-  findings: Finding[],
+  findings: ScannedEntry[],
 ): AsyncGenerator<Check> {
   const source = openStanding({ server, home });
   try {

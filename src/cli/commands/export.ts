@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { Option, type Command } from 'commander';
-import { FORMAT_NAMES, type Format } from '../../audit/formats.js';
+import { FORMAT_NAMES, type ExportFormat } from '../../audit/formats.js';
 import { describeScope, parseScope, type ScopeWords } from '../../audit/scope.js';
 import { RegistryEndpoint } from '../../client/api/endpoint.js';
 import { Home } from '../../client/home.js';
@@ -11,7 +11,7 @@ import { streamToFile } from '../files.js';
 import { notify, print, printJson } from '../output.js';
 
 interface Options extends ScopeWords {
-  format: Format;
+  format: ExportFormat;
   out: string;
   cursor?: string;
   json?: boolean;

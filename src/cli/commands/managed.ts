@@ -1,7 +1,7 @@
 import { join, sep } from 'node:path';
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
-import type { Entry } from '../../hosts/config/entry.js';
+import type { ConfigEntry } from '../../hosts/config/entry.js';
 import { HOSTS, hostWith } from '../../hosts/hosts.js';
 import { allowedFor } from '../../hosts/managed/allowed.js';
 import { CONTROLS } from '../../hosts/managed/controls.js';
@@ -36,7 +36,7 @@ export default function define(command: Command): void {
           'No server in these files is approved. Start with `toolvouch capture --config`.',
         );
 
-      const warn = ({ place, name }: Entry, message: string): void =>
+      const warn = ({ place, name }: ConfigEntry, message: string): void =>
         notify(`! ${problemText({ place, name, message })}`);
       for (const { entry, approval } of findings)
         if (approval.state !== 'approved' && !entry.disabled)

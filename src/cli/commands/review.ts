@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { registryOf } from '../../client/api/from-home.js';
 import { Home } from '../../client/home.js';
 import { fetchPolicy } from '../../client/status/fresh.js';
-import type { Approver } from '../../console/local/desk.js';
+import type { Reviewer } from '../../console/local/desk.js';
 import { serveLocally } from '../../console/local/serve.js';
 import { IDLE_MS } from '../../console/limits.js';
 import { reviewPath, serverPath } from '../../console/paths.js';
@@ -54,7 +54,7 @@ async function firstPageOf(
   return reviewPath({ server, digest: resolveDigest(digest, await loadSubject(home, server)) });
 }
 
-async function approverOf(home: Home, options: SignerOptions): Promise<Approver> {
+async function approverOf(home: Home, options: SignerOptions): Promise<Reviewer> {
   const { approver, open } = chooseSigner(home, (await fetchPolicy({ home })).policy, options);
   return { name: approver ?? (await registryOf(home).me()).name, signer: await open() };
 }

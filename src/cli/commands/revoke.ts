@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import { draftRevocation } from '../../signing/drafts.js';
-import { loadSubjectToRevoke, resolveDigest, type Subject } from '../../signing/subject.js';
+import { loadSubjectToRevoke, resolveDigest, type DecisionSubject } from '../../signing/subject.js';
 import { UsageError } from '../../trust/errors.js';
 import { checkCanConfirm } from '../prompts.js';
 import { addSignOptions, signAndSubmit, type SignOptions } from '../signing/sign-options.js';
@@ -27,7 +27,7 @@ async function revoke(server: string, wanted: string | undefined, options: SignO
 }
 
 /** A misspelt name must not look like a stopped server. In observe mode, even an unknown one may be running. */
-function checkKnown({ status, requests }: Subject): void {
+function checkKnown({ status, requests }: DecisionSubject): void {
   if (requests.length + status.approvals.length + status.revocations.length > 0 || status.verdict.observing)
     return;
   throw new UsageError(

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
 import type { Problem } from '../../hosts/config/config.js';
 import { thisMachine } from '../../hosts/hosts.js';
-import { scan, type Finding, type Scan } from '../../hosts/scan.js';
+import { scan, type ScannedEntry, type Scan } from '../../hosts/scan.js';
 import { counted } from '../../snapshot/diff/names.js';
 import { revealLine } from '../../snapshot/hidden.js';
 import { EXIT, exitCodeOf } from '../exit.js';
@@ -27,7 +27,7 @@ export default function define(command: Command): void {
 }
 
 function exitCodeFor({ findings, failure }: Scan): number {
-  const fails = ({ entry, guarded, approval }: Finding): boolean =>
+  const fails = ({ entry, guarded, approval }: ScannedEntry): boolean =>
     !entry.disabled && !(guarded && ['approved', 'unchecked'].includes(approval.state));
   if (findings.some(fails)) return EXIT.refused;
   return failure ? exitCodeOf(failure) : EXIT.done;
@@ -59,7 +59,7 @@ function show({ findings, problems }: Scan, files: number): void {
   if (active.some(({ route }) => route && !route.launcher)) print('Guard them with: toolvouch wrap [FILE…]');
 }
 
-function rowOf({ entry, route, guarded, approval: { state, observing } }: Finding): string[] {
+function rowOf({ entry, route, guarded, approval: { state, observing } }: ScannedEntry): string[] {
   const renamed = route && route.server !== entry.name ? ` → ${route.server}` : '';
   const protection = guarded ? 'yes' : route?.launcher ? 'unsafe' : 'no';
   return [
@@ -70,13 +70,13 @@ function rowOf({ entry, route, guarded, approval: { state, observing } }: Findin
   ];
 }
 
-function notesOf({ doubts, loaders, approval }: Finding): string[] {
+function notesOf({ doubts, loaders, approval }: ScannedEntry): string[] {
   const loading =
     loaders.length > 0 ? [`It sets ${loaders.join(', ')}, which can load code that no approval covers.`] : [];
   return [...doubts, ...loading, ...(approval.note ? [approval.note] : [])];
 }
 
-function findingJson(finding: Finding): object {
+function findingJson(finding: ScannedEntry): object {
   const { entry, route, guarded, loaders, approval } = finding;
   return {
     name: entry.name,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Home } from '../../client/home.js';
-import type { Entry } from '../../hosts/config/entry.js';
+import type { ConfigEntry } from '../../hosts/config/entry.js';
 import { Backups } from '../../hosts/wrapping/backups.js';
 import { launcherLength } from '../../hosts/wrapping/launcher.js';
 import { planUnwrap } from '../../hosts/wrapping/unwrap.js';
@@ -19,7 +19,7 @@ export default function define(command: Command): void {
       printPlans(plans);
       if (!(await applyPlans('unwrap', plans, home, yes))) return;
       print('Restart your editors.');
-      const isWrapped = ({ words }: Entry): boolean => launcherLength(words) !== undefined;
+      const isWrapped = ({ words }: ConfigEntry): boolean => launcherLength(words) !== undefined;
       if (readDistinctConfigs(files).some(({ entries }) => entries.some(isWrapped)))
         print(
           'Some entries were wrapped before `toolvouch wrap` ran, and still are. Run `toolvouch unwrap` again for those.',

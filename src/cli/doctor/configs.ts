@@ -1,6 +1,6 @@
 // What is wrong with the editors' config files.
 import type { Machine } from '../../hosts/hosts.js';
-import type { Finding, Scan } from '../../hosts/scan.js';
+import type { ScannedEntry, Scan } from '../../hosts/scan.js';
 import { findOnPath, PORTABLE } from '../../hosts/wrapping/launcher.js';
 import { counted } from '../../snapshot/diff/names.js';
 import { problemText } from '../hosts/wording.js';
@@ -21,7 +21,7 @@ export function* checkConfigs(
 }
 
 function faultsOf(
-  { entry, route, doubts, approval }: Finding,
+  { entry, route, doubts, approval }: ScannedEntry,
   machine: Machine,
   isExplained: boolean,
 ): Check[] {

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { Command } from 'commander';
 import type { Home } from '../../client/home.js';
-import type { Entry } from '../../hosts/config/entry.js';
+import type { ConfigEntry } from '../../hosts/config/entry.js';
 import { declaredEnvironment } from '../../hosts/environment.js';
 import { thisMachine } from '../../hosts/hosts.js';
 import { expand } from '../../hosts/variables.js';
@@ -22,7 +22,7 @@ export interface EntryTarget {
   secrets: string[];
 }
 
-export function targetOfEntry(entry: Entry, route: Route, home: Home): EntryTarget {
+export function targetOfEntry(entry: ConfigEntry, route: Route, home: Home): EntryTarget {
   const machine = thisMachine();
   const expanded = (text: string): string =>
     expand(text, entry, machine, (variable) => {

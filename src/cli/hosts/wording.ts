@@ -1,7 +1,7 @@
 // How config files, their entries and their problems read.
 import { sep } from 'node:path';
 import type { Problem } from '../../hosts/config/config.js';
-import type { Entry } from '../../hosts/config/entry.js';
+import type { ConfigEntry } from '../../hosts/config/entry.js';
 import type { Place } from '../../hosts/discover.js';
 import { thisMachine } from '../../hosts/hosts.js';
 import { showWords } from '../../hosts/masking.js';
@@ -19,12 +19,12 @@ export function pathOf({ path }: Place): string {
   return revealLine(path.startsWith(here) ? path.slice(here.length) : path);
 }
 
-export function labelOf({ name, path }: Entry): string {
+export function labelOf({ name, path }: ConfigEntry): string {
   return revealLine(path[0] === 'projects' ? `${name} (in ${path[1] ?? ''})` : name);
 }
 
 /** The server's own command or URL, masked, whether or not the proxy is in front of it. */
-export function launchText(entry: Entry, route: Route | undefined): string {
+export function launchText(entry: ConfigEntry, route: Route | undefined): string {
   if (!route) return showWords(entry.url === undefined ? entry.words : [entry.url], entry);
   const variable = optionValue(route.options, '--url-env') ?? '';
   const url = optionValue(route.options, '--url') ?? route.env[variable] ?? `$${variable}`;

@@ -14,7 +14,7 @@ import { encodePolicy, firstPolicy } from '../../trust/policy.js';
 import { formatTrust, trustFor, type Trust } from '../../trust/trust-file.js';
 import { savePrivateFile, writing, writingRegistry } from '../files.js';
 
-export interface Founding {
+export interface FoundingChoices {
   home: Home;
   location: RegistryLocation;
   url: string;
@@ -28,7 +28,7 @@ export interface Founded {
 }
 
 /** Throws if anything would be replaced. It comes first, so that nobody chooses a passphrase in vain. */
-export async function checkFounding({ home, location, url, approver }: Founding): Promise<void> {
+export async function checkFounding({ home, location, url, approver }: FoundingChoices): Promise<void> {
   registryUrl(url);
   if (!PERSON.test(approver)) {
     throw new UsageError(
@@ -57,7 +57,7 @@ export async function checkFounding({ home, location, url, approver }: Founding)
 
 /** `keyCost` is scrypt's N, for throwaway organisations. */
 export async function createOrganisation(
-  founding: Founding,
+  founding: FoundingChoices,
   passphrase: string,
   keyCost?: number,
 ): Promise<Founded> {

@@ -15,10 +15,10 @@ import type { Terms } from '../../snapshot/terms.js';
 import type { Decision } from '../../trust/decision.js';
 import { MAX_OPEN_REVIEWS } from '../limits.js';
 import { PageError } from '../respond.js';
-import type { Position } from '../review/page.js';
+import type { PagePosition } from '../review/page.js';
 import type { VerifiedReview, VerifiedSource } from './verified-source.js';
 
-export interface Approver {
+export interface Reviewer {
   name: string;
   signer: Signer;
 }
@@ -44,10 +44,10 @@ export class Desk {
   constructor(
     private readonly home: Home,
     private readonly source: VerifiedSource,
-    private readonly approver: Approver,
+    private readonly approver: Reviewer,
   ) {}
 
-  show(review: VerifiedReview, { page, pages }: Position): Showing {
+  show(review: VerifiedReview, { page, pages }: PagePosition): Showing {
     const seen = (this.#pagesSeen.get(review.diff) ?? new Set<number>()).add(page);
     this.#pagesSeen.set(review.diff, seen);
     const unseenPage = Array.from({ length: pages }, (_, index) => index + 1).find(

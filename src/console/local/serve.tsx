@@ -14,7 +14,7 @@ import { checkSameOrigin, PageError, sendPage } from '../respond.js';
 import { servePages } from '../routes.js';
 import { DecisionCard } from './decision-card.js';
 import { serveDecisions } from './decision-routes.js';
-import { Desk, type Approver } from './desk.js';
+import { Desk, type Reviewer } from './desk.js';
 import { isSecret, Session } from './session.js';
 import { VerifiedSource } from './verified-source.js';
 
@@ -23,7 +23,7 @@ const HOST = '127.0.0.1';
 
 export interface LocalOptions {
   home: Home;
-  approver: Approver;
+  approver: Reviewer;
   /** Zero for any free one. */
   port: number;
   /** The page that the link opens, relative to the console. */

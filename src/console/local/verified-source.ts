@@ -22,10 +22,10 @@ import { checkpointUnder } from '../../trust/inclusion.js';
 import { Refusal } from '../../trust/refusal.js';
 import { ruleFor } from '../../trust/rules.js';
 import { approvalsIn, Reviews } from '../review/reviews.js';
-import type { Review, ReviewQuery, ShownEntry, Source } from '../source.js';
+import type { ShownReview, ReviewQuery, ShownEntry, Source } from '../source.js';
 import { verifiedEntries } from './verified-entries.js';
 
-export interface VerifiedReview extends Review {
+export interface VerifiedReview extends ShownReview {
   /** The status from which the page was made, and so from which a decision on it is drafted. */
   status: FreshStatus;
 }

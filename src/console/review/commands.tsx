@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { DEFAULT_TERMS, sameTerms } from '../../snapshot/terms.js';
 import { Command } from '../parts/values.js';
-import type { Review, Viewer } from '../source.js';
+import type { ShownReview, Viewer } from '../source.js';
 import { isApproved } from './page.js';
 
 /** What the registry offers in place of buttons: it never serves code that touches a key. */
-export function DecisionCommands({ review, viewer }: { review: Review; viewer: Viewer }): VNode | null {
+export function DecisionCommands({ review, viewer }: { review: ShownReview; viewer: Viewer }): VNode | null {
   if (viewer.role === 'auditor' || isApproved(review)) return null;
   const subject = `${review.server} ${review.digest}`;
   const { signedTerms } = review;

@@ -8,7 +8,7 @@ import { MAX_SUMMARY_ENTRIES, MAX_SUMMARY_LENGTH } from '../limits.js';
 import { Expiry, Origin } from '../parts/tables.js';
 import { Text } from '../parts/text.js';
 import { Ago, Quorum, TermsLine } from '../parts/values.js';
-import type { Review } from '../source.js';
+import type { ShownReview } from '../source.js';
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
@@ -43,7 +43,7 @@ function Entries({ lines }: { lines: string[] }): VNode {
   );
 }
 
-export function Findings({ review }: { review: Review }): VNode {
+export function Findings({ review }: { review: ShownReview }): VNode {
   const { findings } = review.diff;
   return (
     <Panel title="Read with care">
@@ -95,7 +95,7 @@ export function Scope({ diff }: { diff: SnapshotDiff }): VNode {
   );
 }
 
-export function Facts({ review: { request, approvals, quorum } }: { review: Review }): VNode {
+export function Facts({ review: { request, approvals, quorum } }: { review: ShownReview }): VNode {
   return (
     <div class="standing">
       <Panel title="Approvals">

@@ -8,32 +8,32 @@ import { Layout } from '../parts/layout.js';
 import { Text } from '../parts/text.js';
 import { Badge, DigestLink, ServerLink } from '../parts/values.js';
 import { reviewPath, withQuery } from '../paths.js';
-import type { Review, Viewer } from '../source.js';
+import type { ShownReview, Viewer } from '../source.js';
 import { ChangeCard } from './change.js';
 import { Facts, Findings, Scope } from './facts.js';
 
-export interface Position {
+export interface PagePosition {
   page: number;
   pages: number;
 }
 
 interface Props {
   viewer: Viewer;
-  review: Review;
+  review: ShownReview;
   /** Those of this page. */
   changes: Change[];
-  position: Position;
+  position: PagePosition;
   children: ComponentChildren;
 }
 
-export function pagePath(review: Review, page: number): string {
+export function pagePath(review: ShownReview, page: number): string {
   return withQuery(reviewPath(review), {
     whole: review.whole ? 1 : undefined,
     page: page > 1 ? page : undefined,
   });
 }
 
-export function isApproved({ approvals }: Review): boolean {
+export function isApproved({ approvals }: ShownReview): boolean {
   return approvals.some(({ state }) => state === 'approved');
 }
 
@@ -99,7 +99,7 @@ export function ReviewPage({ viewer, review, changes, position, children }: Prop
   );
 }
 
-function State({ review }: { review: Review }): VNode {
+function State({ review }: { review: ShownReview }): VNode {
   if (isApproved(review)) return <Badge tone="good">Approved</Badge>;
   if (review.approvals.length > 0) return <Badge tone="warn">Short of quorum</Badge>;
   if (review.ended) return <Badge tone="bad">{review.ended === 'revoked' ? 'Revoked' : 'Expired'}</Badge>;
@@ -109,7 +109,7 @@ function State({ review }: { review: Review }): VNode {
   );
 }
 
-function Pages({ review, page, pages }: Position & { review: Review }): VNode | null {
+function Pages({ review, page, pages }: PagePosition & { review: ShownReview }): VNode | null {
   if (pages === 1) return null;
   return (
     <nav class="pager" aria-label="Pages of the diff">

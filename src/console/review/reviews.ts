@@ -15,7 +15,7 @@ import {
 import { ruleFor } from '../../trust/rules.js';
 import { MAX_KEPT_DIFF_BYTES } from '../limits.js';
 import { PageError } from '../respond.js';
-import type { Review, ReviewQuery } from '../source.js';
+import type { ShownReview, ReviewQuery } from '../source.js';
 
 /** What is known of one server, and the request for the digest under review. */
 export interface Facts {
@@ -31,7 +31,7 @@ export interface Loaders {
   otherServers: (subject: ReviewQuery, snapshot: Snapshot) => Promise<OtherServers | undefined>;
 }
 
-type Comparison = Pick<Review, 'diff' | 'comparedWithOtherServers'>;
+type Comparison = Pick<ShownReview, 'diff' | 'comparedWithOtherServers'>;
 
 /** Puts reviews together. A diff is kept, so that its changes stay in one order from page to page. */
 export class Reviews {
@@ -39,7 +39,7 @@ export class Reviews {
 
   constructor(private readonly load: Loaders) {}
 
-  async assemble(query: ReviewQuery, facts: Facts): Promise<Review> {
+  async assemble(query: ReviewQuery, facts: Facts): Promise<ShownReview> {
     const { server, digest } = query;
     const { verdict, request } = facts;
     const ended = verdict.ended.find((one) => one.digest === digest)?.code;

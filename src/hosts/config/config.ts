@@ -6,8 +6,8 @@ import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { UsageError } from '../../trust/errors.js';
 import type { Place } from '../discover.js';
 import { MAX_CONFIG_BYTES, MAX_ENTRIES } from '../limits.js';
-import { readEntry, type Entry } from './entry.js';
-import type { Format, Replacement } from './format.js';
+import { readEntry, type ConfigEntry } from './entry.js';
+import type { ConfigFormat, Replacement } from './format.js';
 import { JSON_FORMAT } from './json.js';
 import { checkUnambiguous, objectAt, sectionsOf, unnamedServerKey } from './sections.js';
 import { TOML_FORMAT } from './toml.js';
@@ -25,7 +25,7 @@ export interface Config {
   place: Place;
   /** With its BOM, if it has one. */
   text: string;
-  entries: Entry[];
+  entries: ConfigEntry[];
   problems: Problem[];
 }
 
@@ -107,6 +107,6 @@ function withoutBom(text: string): string {
   return text.startsWith(BOM) ? text.slice(BOM.length) : text;
 }
 
-function formatOf({ host }: Place): Format {
+function formatOf({ host }: Place): ConfigFormat {
   return host.id === 'codex' ? TOML_FORMAT : JSON_FORMAT;
 }

@@ -12,7 +12,7 @@ export const TYPE_KEYS = ['type', 'transport'];
 const KNOWN_KEYS = ['command', 'args', 'env', 'envFile', 'cwd', 'headers', ...URL_KEYS, ...TYPE_KEYS];
 const LOCAL_TYPE = /^(?:stdio|local)$/i;
 
-export interface Entry {
+export interface ConfigEntry {
   place: Place;
   /** The keys that lead to it. The last is its name. */
   path: readonly string[];
@@ -29,7 +29,7 @@ export interface Entry {
   cwd: string | undefined;
 }
 
-export function readEntry(place: Place, path: readonly string[], raw: Json | undefined): Entry {
+export function readEntry(place: Place, path: readonly string[], raw: Json | undefined): ConfigEntry {
   if (!isObject(raw)) throw new UsageError('It must be an object with a command or a URL. Correct it.');
   checkSize(raw);
   checkSpelling(raw, KNOWN_KEYS);
@@ -86,7 +86,7 @@ function urlOf(raw: JsonObject): string | undefined {
 }
 
 /** A guarded command beside a URL would pass for guarded, while the host might take the URL. */
-function checkTransport({ raw, words, url, disabled, path }: Entry): void {
+function checkTransport({ raw, words, url, disabled, path }: ConfigEntry): void {
   const types = TYPE_KEYS.flatMap((key) => textAt(raw, key) ?? []);
   const isLocal = words.length > 0;
   if (isLocal && url !== undefined)

@@ -7,7 +7,7 @@ export interface Replacement {
 }
 
 /** A syntax of config files. Its errors give a line, and never quote one: it may hold a secret. */
-export interface Format {
+export interface ConfigFormat {
   /** `repeated` holds the path of each key that an object has twice. */
   parse(text: string): { value: unknown; repeated: string[][] };
   /** Changes only what differs, and keeps every comment. */

@@ -2,10 +2,10 @@
 import { findNodeAtLocation, parseTree, printParseErrorCode, visit, type Node } from 'jsonc-parser';
 import { UsageError } from '../../trust/errors.js';
 import { MAX_CONFIG_DEPTH, MAX_REPEATED_KEYS } from '../limits.js';
-import type { Format } from './format.js';
+import type { ConfigFormat } from './format.js';
 import { rewriteJson } from './json-edit.js';
 
-export const JSON_FORMAT: Format = {
+export const JSON_FORMAT: ConfigFormat = {
   parse(text) {
     const top: unknown[] = [];
     const open: { container: object; key: string }[] = [{ container: top, key: '' }];

@@ -3,12 +3,12 @@ import { parse, TomlError } from 'smol-toml';
 import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { UsageError } from '../../trust/errors.js';
 import { MAX_CONFIG_DEPTH } from '../limits.js';
-import type { Format } from './format.js';
+import type { ConfigFormat } from './format.js';
 
 const STRING_OR_COMMENT =
   /"""(?:[^\\]|\\[^])*?"{3,5}|'''[^]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(#[^\r\n]*)/g;
 
-export const TOML_FORMAT: Format = {
+export const TOML_FORMAT: ConfigFormat = {
   parse(text) {
     try {
       const value = parse(text, { integersAsBigInt: 'asNeeded', maxDepth: MAX_CONFIG_DEPTH });

@@ -1,9 +1,9 @@
 // The wrapped commands that one host should allow.
 import { sep } from 'node:path';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import type { Host } from '../hosts.js';
 import { maskWords } from '../masking.js';
-import type { Finding } from '../scan.js';
+import type { ScannedEntry } from '../scan.js';
 import { hasVariables } from '../variables.js';
 import { formatInvocation } from '../wrapping/invocation.js';
 import { launcherFor, PORTABLE } from '../wrapping/launcher.js';
@@ -17,7 +17,7 @@ export interface Word {
 }
 
 export interface Allowed {
-  entry: Entry;
+  entry: ConfigEntry;
   route: Route;
   /** The ways in which `wrap` names toolvouch for this host, the likeliest first. */
   launchers: string[][];
@@ -26,8 +26,8 @@ export interface Allowed {
 }
 
 /** An entry from another host's file serves too, unless it has variables, which each host spells in its own way. */
-export function allowedFor(host: Host, findings: readonly Finding[], choices: WrapChoices): Allowed[] {
-  const isOwn = ({ entry }: Finding): boolean => entry.place.host.id === host.id;
+export function allowedFor(host: Host, findings: readonly ScannedEntry[], choices: WrapChoices): Allowed[] {
+  const isOwn = ({ entry }: ScannedEntry): boolean => entry.place.host.id === host.id;
   const personal = choices.command
     ? [choices.command]
     : launcherFor({ path: '', host, project: undefined }, false, choices.machine);

@@ -3,13 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'smol-toml';
 import { isSecretName } from '../../snapshot/secrets.js';
 import { escapePattern } from '../../snapshot/slots.js';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import { variablesAgainstGuard } from '../environment.js';
 import type { HostId } from '../hosts.js';
 import { hasVariables } from '../variables.js';
 import type { Allowed, Word } from './allowed.js';
 
-type LeaveOut = (entry: Entry, reason: string) => void;
+type LeaveOut = (entry: ConfigEntry, reason: string) => void;
 
 /** A password can be any short word, so only the name says that such a value is not one. */
 const SETTING_NAME = /(?:^|_)(?:MODE|LEVEL|PORT|TIMEOUT|ENV|REGION|TRANSPORT|FORMAT)$/i;

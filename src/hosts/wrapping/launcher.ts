@@ -1,7 +1,7 @@
 // The words before `proxy`: how a host finds toolvouch, and whether what it finds is toolvouch.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, win32 } from 'node:path';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import type { Place } from '../discover.js';
 import type { Machine } from '../hosts.js';
 
@@ -28,7 +28,7 @@ export function launcherLength(words: readonly string[]): number | undefined {
 /** Why a launcher may start something else. A project's file comes from other people, so it may only name `toolvouch`. */
 export function launcherDoubt(
   launcher: readonly string[],
-  { place, raw, words: all }: Entry,
+  { place, raw, words: all }: ConfigEntry,
   machine: Machine,
 ): string | undefined {
   const words = withoutCmd(launcher);

@@ -1,7 +1,7 @@
 // A wrapped remote entry in its host's own form again, where no backup says what it was.
 import { isObject, without, type JsonObject } from '../../snapshot/json.js';
 import { UsageError } from '../../trust/errors.js';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import type { HostId } from '../hosts.js';
 import { optionValue } from './invocation.js';
 import type { Route } from './route.js';
@@ -14,7 +14,7 @@ const OAUTH_NAMES: Partial<Record<HostId, [string, string, string]>> = {
   zed: ['oauth', 'client_id', 'client_secret'],
 };
 
-export function rebuildRemote({ raw, env, place: { host } }: Entry, { options }: Route): JsonObject {
+export function rebuildRemote({ raw, env, place: { host } }: ConfigEntry, { options }: Route): JsonObject {
   const isCodex = host.id === 'codex';
   const used: string[] = [];
   const valueOf = (variable: string): string => {

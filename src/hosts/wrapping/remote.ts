@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../../snapshot/json.js';
 import { findSecrets, secretValuesOf } from '../../snapshot/secrets.js';
 import { UsageError } from '../../trust/errors.js';
-import { TYPE_KEYS, URL_KEYS, type Entry } from '../config/entry.js';
+import { TYPE_KEYS, URL_KEYS, type ConfigEntry } from '../config/entry.js';
 import { listAt, tableAt, textAt } from '../config/fields.js';
 import type { Option } from './invocation.js';
 
@@ -35,7 +35,7 @@ export interface RemoteSettings {
   passed: string[];
 }
 
-export function remoteSettings({ raw, env }: Entry, url: string): RemoteSettings {
+export function remoteSettings({ raw, env }: ConfigEntry, url: string): RemoteSettings {
   const hostOnly = HOST_ONLY_KEYS.find((key) => key in raw);
   if (hostOnly) throw unsupported(hostOnly);
   if (!TYPE_KEYS.every((key) => HTTP_TYPE.test(textAt(raw, key) ?? 'http')) || /^wss?:/i.test(url))

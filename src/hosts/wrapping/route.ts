@@ -1,6 +1,6 @@
 // How an entry reaches its server through the proxy: as it is written, or as `wrap` would write it.
 import { UsageError } from '../../trust/errors.js';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import { parseInvocation, serverNameOf, type Invocation, type Names } from './invocation.js';
 import { launcherLength } from './launcher.js';
 import { remoteSettings } from './remote.js';
@@ -13,7 +13,7 @@ export interface Route extends Invocation {
   passed: string[];
 }
 
-export function wrappedRoute({ words, env }: Entry): Route | undefined {
+export function wrappedRoute({ words, env }: ConfigEntry): Route | undefined {
   const length = launcherLength(words);
   if (length === undefined) return undefined;
   const invocation = parseInvocation(words.slice(length + 1));
@@ -24,7 +24,7 @@ export function wrappedRoute({ words, env }: Entry): Route | undefined {
 }
 
 /** Undefined for a server whose command is not in the file. */
-export function routeOf(entry: Entry, names: Names): Route | undefined {
+export function routeOf(entry: ConfigEntry, names: Names): Route | undefined {
   const { name, words, url, env } = entry;
   const plain = {
     server: serverNameOf(name, names),

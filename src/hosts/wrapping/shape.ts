@@ -1,8 +1,8 @@
 // Puts other words or fields into an entry, in the form that the entry already has.
 import { isObject, without, type JsonObject } from '../../snapshot/json.js';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 
-export function withWords({ raw, path }: Entry, words: readonly string[]): JsonObject {
+export function withWords({ raw, path }: ConfigEntry, words: readonly string[]): JsonObject {
   const [first = '', ...args] = words;
   if (isObject(raw.command))
     return { ...without(raw, 'args'), command: { ...raw.command, path: first, args } };

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { without, type JsonObject } from '../../snapshot/json.js';
 import { attempt, parseConfig, type Config } from '../config/config.js';
-import type { Entry } from '../config/entry.js';
+import type { ConfigEntry } from '../config/entry.js';
 import type { Backups } from './backups.js';
 import { rebuildRemote } from './rebuild-remote.js';
 import { routeOf, wrappedRoute, type Route } from './route.js';
@@ -39,7 +39,11 @@ export function planUnwrap(config: Config, backups: Backups): Plan {
 }
 
 /** Undefined unless every field that wrapping `original` changes is still as wrapping left it. */
-function reverted(entry: Entry, { server, launcher = [] }: Route, original: Entry): JsonObject | undefined {
+function reverted(
+  entry: ConfigEntry,
+  { server, launcher = [] }: Route,
+  original: ConfigEntry,
+): JsonObject | undefined {
   const route = attempt([], entry.place, entry.name, () => routeOf(original, new Map()));
   if (!route || route.launcher) return undefined;
   const written = wrapped(original, { ...route, server }, launcher);
@@ -53,6 +57,6 @@ function reverted(entry: Entry, { server, launcher = [] }: Route, original: Entr
   return { ...without(original.raw, ...removedSince), ...without(entry.raw, ...changed) };
 }
 
-function rebuilt(entry: Entry, route: Route): JsonObject {
+function rebuilt(entry: ConfigEntry, route: Route): JsonObject {
   return route.words.length > 0 ? withWords(entry, route.words) : rebuildRemote(entry, route);
 }

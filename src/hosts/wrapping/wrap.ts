@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../snapshot/json.js';
 import { attempt, withEntries, type Config, type Problem } from '../config/config.js';
-import { TYPE_KEYS, type Entry } from '../config/entry.js';
+import { TYPE_KEYS, type ConfigEntry } from '../config/entry.js';
 import type { Machine } from '../hosts.js';
 import { formatInvocation, type Names } from './invocation.js';
 import { launcherDoubt, launcherFor } from './launcher.js';
@@ -20,7 +20,7 @@ export interface WrapChoices {
 export interface Plan {
   config: Config;
   text: string;
-  changes: { entry: Entry; value: JsonObject }[];
+  changes: { entry: ConfigEntry; value: JsonObject }[];
   problems: Problem[];
 }
 
@@ -38,7 +38,7 @@ export function planWrap(config: Config, choices: WrapChoices): Plan {
   });
 }
 
-export function planChanges(config: Config, valueOf: (entry: Entry) => JsonObject): Plan {
+export function planChanges(config: Config, valueOf: (entry: ConfigEntry) => JsonObject): Plan {
   const { place } = config;
   const problems = [...config.problems];
   const changes = config.entries.flatMap((entry) => {
@@ -51,7 +51,11 @@ export function planChanges(config: Config, valueOf: (entry: Entry) => JsonObjec
 }
 
 /** A launcher that is sound stays. One that is not, such as a path that an upgrade removed, is replaced. */
-export function launcherOf(entry: Entry, { launcher }: Route, { command, machine }: WrapChoices): string[] {
+export function launcherOf(
+  entry: ConfigEntry,
+  { launcher }: Route,
+  { command, machine }: WrapChoices,
+): string[] {
   const { place, env } = entry;
   if (command !== undefined && place.project === undefined) return [command];
   if (launcher && launcherDoubt(launcher, entry, machine) === undefined) return launcher;
@@ -62,7 +66,7 @@ export function launcherOf(entry: Entry, { launcher }: Route, { command, machine
   );
 }
 
-export function wrapped(entry: Entry, route: Route, launcher: readonly string[]): JsonObject {
+export function wrapped(entry: ConfigEntry, route: Route, launcher: readonly string[]): JsonObject {
   const { raw } = entry;
   const words = [...launcher, ...formatInvocation(route)];
   if (entry.url === undefined) return withWords(entry, words);
