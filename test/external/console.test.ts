@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from 'playwright-core';
 import t, { type Test } from 'tap';
+import { RegistryClient } from '../../src/client/api/registry-client.js';
 import { HIDDEN_CHARACTER } from '../../src/snapshot/hidden.js';
 import { startChromium } from '../support/chromium.js';
 import { cleanEnvironment, CLI, until } from '../support/cli.js';
@@ -339,4 +340,20 @@ t.test('hostile text is shown inert, and axe finds nothing, on every page', asyn
     'flex',
     'our own style applies',
   );
+});
+
+t.test('long names push no column out of the queue', async (t) => {
+  const name = 'company-internal-knowledge-base-search-production';
+  const servers = [name, name.replaceAll('-', '_')];
+  const bytes = bytesOf([tool('search')]);
+  const { token } = await org.api.createToken({ name: 'developer-laptops@example.com', role: 'agent' });
+  for (const server of servers)
+    await new RegistryClient({ url: org.url, token }).fileRequest(server, bytes, 'guard');
+  const page = await newPage(t);
+  await signInWithToken(page);
+  for (const width of [320, 900, 1001, 1100, 1400]) {
+    await page.setViewportSize({ width, height: 800 });
+    const hidden = await page.locator('.card').evaluate((card) => card.scrollWidth - card.clientWidth);
+    t.equal(hidden, 0, `at ${width} pixels`);
+  }
 });

@@ -60,7 +60,7 @@ export function LoginPage({ base, singleSignOn, next, problem }: LoginProps): VN
   );
 }
 
-export function MessagePage(props: { base: string; title: string; message: string; wayOn?: boolean }): VNode {
+export function MessagePage(props: { base: string; title: string; message: string; wayOn?: string }): VNode {
   return (
     <Alone base={props.base} title={props.title}>
       <p>
@@ -68,7 +68,7 @@ export function MessagePage(props: { base: string; title: string; message: strin
       </p>
       {props.wayOn && (
         <a class="button" href="requests">
-          Go to the queue
+          {props.wayOn}
         </a>
       )}
     </Alone>
@@ -77,6 +77,7 @@ export function MessagePage(props: { base: string; title: string; message: strin
 
 export function ErrorPage({
   status,
+  wayOn,
   ...props
 }: {
   base: string;
@@ -92,5 +93,7 @@ export function ErrorPage({
         : status === 400
           ? 'That did not work'
           : 'Refused';
-  return <MessagePage {...props} title={title} />;
+  // Someone who was refused may not be signed in, and the link then leads to the login.
+  const link = status === 403 ? 'Start again' : 'Go to the queue';
+  return <MessagePage {...props} title={title} wayOn={wayOn ? link : undefined} />;
 }

@@ -50,7 +50,7 @@ export function RequestTable(props: Props<RequestSummary>): VNode {
         ),
         Origin,
         'Filed by': ({ requester }) => <Text value={requester} />,
-        Seen: ({ count }) => counted(count, 'time'),
+        Seen: ({ count }) => <span class="count">{counted(count, 'time')}</span>,
         First: ({ firstSeenAt }) => <Ago time={firstSeenAt} />,
         Last: ({ lastSeenAt }) => <Ago time={lastSeenAt} />,
         Quorum: ({ approvers, quorum }) =>

@@ -95,6 +95,7 @@ input[type=checkbox] { flex: none; width: 16px; min-height: 0; height: 16px; mar
 .alone .card, .alone form { display: grid; gap: 14px; }
 .alone .card { padding: 28px; }
 .alone h1 { font-size: 20px; }
+.alone .button { white-space: normal; }
 .alone .notice { margin: 0; }
 
 @media (max-width: 860px) {

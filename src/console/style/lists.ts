@@ -2,20 +2,20 @@
 export const LISTS = `
 .toolbar { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 10px; margin-bottom: 12px; }
 .toolbar form { display: flex; flex: 0 1 380px; gap: 8px; }
-.toolbar input { flex: 1; min-width: 0; }
+.toolbar input { flex: 1; min-width: 0; text-overflow: ellipsis; }
 .tabs { display: flex; flex-wrap: wrap; gap: 2px; }
 .tabs a { padding: 7px 12px; border-radius: 8px; color: var(--muted); font-weight: 500; text-decoration: none; }
 .tabs a:hover { color: var(--ink); }
 .tabs a[aria-current] { background: var(--info-wash); color: var(--info); }
 .list { width: 100%; border-collapse: collapse; }
-.list th { padding: 9px 16px; background: var(--sunken); color: var(--muted); font-size: 12px; font-weight: 550; text-align: left; }
-.list td { padding: 12px 16px; border-top: 1px solid var(--line); }
-.list td:not([data-name=Reason], [data-name=Terms]) bdi { display: inline-block; width: max-content; max-width: min(22em, 50vw); }
+.list th { padding: 9px min(16px, 1vw); background: var(--sunken); color: var(--muted); font-size: 12px; font-weight: 550; text-align: left; }
+.list td { padding: 12px min(16px, 1vw); border-top: 1px solid var(--line); }
 .list tbody tr:hover { background: var(--sunken); }
 .list a, .heading h1 a { text-decoration: none; }
 .list a:hover, .heading h1 a:hover { text-decoration: underline; }
 .name { font-weight: 600; }
-.name bdi + .digest { margin-left: 6px; color: var(--muted); }
+.name > bdi:has(+ .digest) { margin-right: 6px; }
+.name > .digest { color: var(--muted); }
 .empty { display: grid; justify-items: center; gap: 10px; padding: 28px 16px; color: var(--muted); text-align: center; }
 .empty h2 { margin: 0; color: var(--ink); }
 .pager { display: flex; flex-wrap: wrap; align-items: center; justify-content: flex-end; gap: 10px; margin-top: 14px; }
@@ -26,7 +26,14 @@ export const LISTS = `
 .checkpoint { display: flex; flex-wrap: wrap; gap: 10px 48px; margin-bottom: 20px; padding: 12px 16px; }
 .checkpoint dt { font-size: 12px; }
 
-@media (max-width: 860px) {
+/* A name breaks within a word only when it is too long for its share of the row. */
+@media (min-width: 1001px) {
+  .card:has(> .list) { overflow-x: auto; }
+  .list td:not([data-name=Reason], [data-name=Terms]) bdi {
+    display: inline-block; max-width: min(22em, 24vw - 90px); overflow-wrap: break-word;
+  }
+}
+@media (max-width: 1000px) {
   .toolbar form { flex-grow: 1; }
   .tabs a { padding-inline: 7px; font-size: 13px; }
   .list thead { display: none; }
