@@ -11,6 +11,7 @@ import { readPolicy, type Policy } from '../../trust/policy.js';
 import { openUsageCommitment } from '../../trust/usage.js';
 import { MAX_PAGE_BYTES } from '../limits.js';
 import type { Head } from '../log/heads.js';
+import { pageEnd } from '../log/reading.js';
 import { decisionOf, entryOf, loggedAtOf } from '../log/rows.js';
 import { logsBefore } from '../log/spans.js';
 import type { EntryRow } from '../log/tables.js';
@@ -67,7 +68,7 @@ export class StoredRecord implements RecordSource {
   async *steps({ start = 0, kinds, server }: StepQuery = {}): AsyncGenerator<Step> {
     let policy = await this.#policyAt(start);
     for (let next = start; next < this.size;) {
-      const end = await this.#pageEnd(next);
+      const end = await pageEnd(this.#db, next, Math.min(next + ENTRIES_PER_PAGE, this.size));
       let query = this.#db
         .selectFrom('entries')
         .select(STEP_COLUMNS)
@@ -188,20 +189,6 @@ export class StoredRecord implements RecordSource {
   async #giveWay(): Promise<void> {
     await nextTurn();
     this.signal.throwIfAborted();
-  }
-
-  async #pageEnd(start: number): Promise<number> {
-    const rows = await this.#db
-      .selectFrom('entries')
-      .select(sql<number>`length(entry)`.as('length'))
-      .where('position', '>=', start)
-      .where('position', '<', Math.min(start + ENTRIES_PER_PAGE, this.size))
-      .orderBy('position')
-      .execute();
-    if (rows.length === 0)
-      throw new Error('The database has lost entries of the log. Restore it from a backup.');
-    let bytes = 0;
-    return start + (rows.findIndex(({ length }) => (bytes += length) >= MAX_PAGE_BYTES) + 1 || rows.length);
   }
 
   async #texts(numbers: number[]): Promise<Map<number, string>> {

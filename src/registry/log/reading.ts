@@ -1,13 +1,14 @@
-import { sql } from 'kysely';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import type { Page, ProvedEntry, StoredEntry } from '../../client/api/types.js';
 import { encodeHashes } from '../../log/hash.js';
 import { answerConsistency, consistencySubtrees, rootSubtrees, type Consistency } from '../../log/prove.js';
 import { loggedBundle } from '../../trust/bundle.js';
 import { Failure } from '../failure.js';
 import { MAX_PAGE_BYTES } from '../limits.js';
-import type { Db } from '../store/tables.js';
+import type { Db, Tables } from '../store/tables.js';
 import type { Head } from './heads.js';
 import { storedEntry } from './rows.js';
+import type { EntryRow } from './tables.js';
 import { loadHashes, loadProofs, signedCheckpoint } from './tree.js';
 
 export async function checkpointOf(db: Db, head: Head): Promise<string> {
@@ -47,31 +48,35 @@ export async function entriesFrom(
   start: number,
   limit: number,
 ): Promise<Page<StoredEntry>> {
-  const following = db
-    .selectFrom('entries')
-    .where('position', '>=', log + start)
-    .where('position', '<', log + size)
-    .orderBy('position');
-  const lengths = await following
-    .select(sql<number>`length(entry)`.as('length'))
-    .limit(limit)
+  const rows = await pageOfRows(db, log + start, log + Math.min(start + limit, size));
+  const end = start + rows.length;
+  return { items: rows.map(storedEntry), next: end < size ? String(end) : null };
+}
+
+/** From the position `start`, and short of `end`. */
+export async function pageOfRows(db: Db, start: number, end: number): Promise<EntryRow[]> {
+  return between(db, start, await pageEnd(db, start, end))
+    .selectAll()
     .execute();
-  let end = start;
+}
+
+/** Where a page from the position `start` ends: at `end`, or sooner if its entries are large. */
+export async function pageEnd(db: Db, start: number, end: number): Promise<number> {
+  const rows = await between(db, start, end)
+    .select(sql<number>`length(entry)`.as('length'))
+    .execute();
+  if (rows.length < end - start)
+    throw new Error('The database has lost entries of the log. Restore it from a backup.');
   let bytes = 0;
-  for (const { length } of lengths) {
-    if (bytes >= MAX_PAGE_BYTES) break;
-    bytes += length;
-    end += 1;
-  }
-  return {
-    items: (
-      await following
-        .selectAll()
-        .limit(end - start)
-        .execute()
-    ).map(storedEntry),
-    next: end < size ? String(end) : null,
-  };
+  return start + (rows.findIndex(({ length }) => (bytes += length) >= MAX_PAGE_BYTES) + 1 || rows.length);
+}
+
+function between(db: Db, start: number, end: number): SelectQueryBuilder<Tables, 'entries', object> {
+  return db
+    .selectFrom('entries')
+    .where('position', '>=', start)
+    .where('position', '<', end)
+    .orderBy('position');
 }
 
 function pastTheEnd({ size }: Head): Failure {

@@ -205,6 +205,31 @@ export async function recovery(t, start) {
     await t.resolves(r.api.me(), 'and the old database still serves');
   });
 
+  await t.test('a database that lacks an entry, or describes one wrongly, is not copied', async (t) => {
+    const revocation = sql`where kind = 'revocation'`;
+    const wrongNotes = /notes of position 2 does not match/;
+    for (const [damage, message] of [
+      ...['statement_id', 'signer', 'server', 'digest', 'verifier_id'].map((column) => [
+        sql`update entries set ${sql.ref(column)} = 'other' ${revocation}`,
+        wrongNotes,
+      ]),
+      [sql`update entries set decision = null ${revocation}`, wrongNotes],
+      [sql`update entries set decision = entry where position = 0`, /notes of position 0/],
+      [sql`delete from entries ${revocation}`, /entries are missing/],
+      [sql`update state set policy_version = 0`, /policy in force/],
+    ] as const) {
+      const r = await start(t);
+      await r.approve('a', await r.file('a', 'one'));
+      await r.revoke('a');
+      // A running replica would notice a lost entry itself.
+      await r.app.close();
+      const store = await Store.open(r.location);
+      await store.write((db) => damage.execute(db));
+      await store.close();
+      await t.rejects(move(r.location, await r.emptyLocation()), { message });
+    }
+  });
+
   await t.test('a move closes the old database, under a running registry, and keeps the log', async (t) => {
     const r = await start(t);
     await r.approve('a', await r.file('a', 'one'));
