@@ -31,6 +31,7 @@ import type { Registry } from './registry.js';
 import { healthRoutes } from './routes/health.js';
 import { listingRoutes } from './routes/listings.js';
 import { logRoutes } from './routes/log.js';
+import { everyLogRoutes } from './routes/logs.js';
 import { requestRoutes } from './routes/requests.js';
 import { statementRoutes } from './routes/statements.js';
 import { statusRoutes } from './routes/statuses.js';
@@ -106,6 +107,7 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
     requestRoutes,
     statementRoutes,
     logRoutes,
+    everyLogRoutes,
     listingRoutes,
     tokenRoutes,
     usageRoutes,

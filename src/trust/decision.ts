@@ -9,8 +9,6 @@ import { MAX_DECISION_BYTES, MAX_REASON_LENGTH, MAX_TICKET_LENGTH } from './limi
 import * as shape from './shapes.js';
 import { encodeStatement, openStatement, readPredicate } from './statement.js';
 
-export { PREDICATE_TYPES } from './statement.js';
-
 interface DecisionBase {
   organisation: string;
   server: string;

@@ -1,8 +1,7 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { logIdOf } from '../log/checkpoint.js';
+import { MAX_PARSED_KEYS, MIN_RSA_BITS } from './limits.js';
 
-const MAX_PARSED_KEYS = 4096;
-const MIN_RSA_BITS = 2048;
 const parsed = new Map<string, KeyObject>();
 
 /** Parsing a key costs more than verifying with it, so each is parsed once. */

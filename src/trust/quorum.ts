@@ -9,8 +9,6 @@ import type { Policy } from './policy.js';
 import { ends, withCarried, type RevocationRef } from './revocation.js';
 import { observedUntil, ruleFor } from './rules.js';
 
-export { citations, type RevocationRef } from './revocation.js';
-
 export interface SignedApproval {
   approver: string;
   approval: Approval;

@@ -6,7 +6,7 @@ import { approvalsOf } from '../../signing/evidence.js';
 import { digestPrefix, loadSubject, resolveDigest } from '../../signing/subject.js';
 import { isDigest } from '../../snapshot/snapshot.js';
 import { trustedRootFor } from '../../trust/bundle.js';
-import { PREDICATE_TYPES } from '../../trust/decision.js';
+import { PREDICATE_TYPES } from '../../trust/statement.js';
 import { publicPem } from '../../trust/keys.js';
 import type { Policy } from '../../trust/policy.js';
 import type { Logged } from '../../trust/verify-bundle.js';

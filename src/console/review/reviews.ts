@@ -5,13 +5,8 @@ import { diffSnapshots } from '../../snapshot/diff/diff.js';
 import type { OtherServers } from '../../snapshot/diff/labels/labeller.js';
 import type { Digest, Snapshot } from '../../snapshot/snapshot.js';
 import type { Policy } from '../../trust/policy.js';
-import {
-  citations,
-  type Quorum,
-  type RevocationRef,
-  type SignedApproval,
-  type Verdict,
-} from '../../trust/quorum.js';
+import type { Quorum, SignedApproval, Verdict } from '../../trust/quorum.js';
+import { citations, type RevocationRef } from '../../trust/revocation.js';
 import { ruleFor } from '../../trust/rules.js';
 import { MAX_KEPT_DIFF_BYTES } from '../limits.js';
 import { PageError } from '../respond.js';

@@ -14,6 +14,7 @@ import { Failure } from '../failure.js';
 import { READERS } from '../http/access.js';
 import { reportFailure } from '../http/errors.js';
 import { digest, server } from '../http/schemas.js';
+import { keepUp } from '../http/upkeep.js';
 import type { Registry } from '../registry.js';
 import { TOOL_INDEX_INTERVAL_MS } from './limits.js';
 import { baseOf, PAGE_ROUTE, serveLogin, SESSION_COOKIE } from './login.js';
@@ -33,16 +34,10 @@ export async function consoleRoutes(
   { registry, settings = {} }: Options,
 ): Promise<void> {
   const tools = new ToolIndex(registry.store);
-  const timer = setInterval(() => {
-    tools
-      .catchUp()
-      .catch((error: unknown) =>
-        app.log.warn({ cause: (error as { code?: unknown }).code }, 'tool names not indexed'),
-      );
-  }, TOOL_INDEX_INTERVAL_MS).unref();
-  app.addHook('preClose', async () => {
-    clearInterval(timer);
-    await tools.close();
+  keepUp(app, {
+    everyMs: TOOL_INDEX_INTERVAL_MS,
+    failure: 'could not index tool names',
+    run: (stop) => tools.catchUp(stop),
   });
 
   app.withTypeProvider<ZodTypeProvider>().get(

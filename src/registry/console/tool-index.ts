@@ -19,7 +19,6 @@ const TOOL_NAME = /^[\w.-]{1,128}$/;
 
 export class ToolIndex {
   #step: Promise<boolean> | undefined;
-  #closed = false;
 
   constructor(private readonly store: Store) {}
 
@@ -44,13 +43,8 @@ export class ToolIndex {
     return found.flat();
   }
 
-  async catchUp(): Promise<void> {
-    while (!this.#closed && (await this.#advance())) await setImmediate();
-  }
-
-  async close(): Promise<void> {
-    this.#closed = true;
-    await this.#step?.catch(() => false);
+  async catchUp(stop?: AbortSignal): Promise<void> {
+    while (!stop?.aborted && (await this.#advance())) await setImmediate();
   }
 
   /** Whether it found anything to take in. */

@@ -11,7 +11,6 @@ import type { Routes } from '../http/routes.js';
 import { server } from '../http/schemas.js';
 import { readOnly } from '../store/hold.js';
 import { EXPORT_IDLE_MS, EXPORTS_PER_MINUTE, MAX_EXPORTS, MAX_EXPORTS_PER_TOKEN } from './limits.js';
-import { everyLogRoutes } from './log-routes.js';
 import { StoredRecord } from './source.js';
 
 const words = z.string().max(MAX_DATE_LENGTH).optional();
@@ -76,6 +75,5 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
     },
   );
 
-  app.register(everyLogRoutes, { registry });
   done();
 };

@@ -3,7 +3,7 @@ import { sql, type SqlBool } from 'kysely';
 import type { ApprovalQuery, ApprovalSummary, Page } from '../../client/api/types.js';
 import { isReached, type Quorum } from '../../trust/quorum.js';
 import { DEFAULT_PAGE_ITEMS, MAX_SCANS_PER_PAGE } from '../limits.js';
-import { verdictsOf, type Vote } from '../log/records.js';
+import { verdictsOf, type StoredApproval } from '../log/records.js';
 import { lapseOf } from '../log/rows.js';
 import type { View } from '../registry.js';
 import { containing, numericCursor } from './paging.js';
@@ -12,7 +12,7 @@ import { containing, numericCursor } from './paging.js';
 interface Candidate {
   cursor: string;
   server: string;
-  holds: (quorum: Quorum<Vote>) => boolean;
+  holds: (quorum: Quorum<StoredApproval>) => boolean;
 }
 
 /** A page ends between servers, so it may hold a few more than `limit`. */

@@ -5,11 +5,15 @@ import type { Verdict } from '../../trust/quorum.js';
 import { ROWS_PER_SCAN } from '../limits.js';
 import type { Db } from '../store/tables.js';
 import type { Tip } from './heads.js';
-import type { Vote } from './records.js';
+import type { StoredApproval } from './records.js';
 import { decisionOf, lapseOf } from './rows.js';
 
 /** Takes out the approvals that a decision renewed or revoked, so that the listing need not wade through them. */
-export async function dropEndedLapses(db: Db, before: Verdict<Vote>, after: Verdict<Vote>): Promise<void> {
+export async function dropEndedLapses(
+  db: Db,
+  before: Verdict<StoredApproval>,
+  after: Verdict<StoredApproval>,
+): Promise<void> {
   const kept = new Set(positionsIn(after));
   for (const position of positionsIn(before)) if (!kept.has(position)) await setLapse(db, position, null);
 }
@@ -44,7 +48,7 @@ export async function reviseLapses(
   }
 }
 
-function positionsIn({ approved, partial }: Verdict<Vote>): number[] {
+function positionsIn({ approved, partial }: Verdict<StoredApproval>): number[] {
   return [...approved, ...partial].flatMap(({ approvals }) => approvals.map(({ position }) => position));
 }
 

@@ -10,7 +10,7 @@ import { Failure } from '../failure.js';
 import { ROWS_PER_SCAN } from '../limits.js';
 import type { Db } from '../store/tables.js';
 import type { Tip } from './heads.js';
-import { recordsOf, type Vote } from './records.js';
+import { recordsOf, type StoredApproval } from './records.js';
 import { decisionDraft, entryOf, loggedAtOf, type Draft } from './rows.js';
 import { append, loadHashes } from './tree.js';
 
@@ -88,7 +88,7 @@ export async function requeueApprovals(db: Db, old: Tip, now: Date): Promise<voi
 }
 
 /** The old log, as `policy` judges it. */
-async function* standing(db: Db, old: Tip, policy: Policy, now: Date): AsyncGenerator<Vote> {
+async function* standing(db: Db, old: Tip, policy: Policy, now: Date): AsyncGenerator<StoredApproval> {
   const servers = (await db.selectFrom('servers').select('server').execute()).map(({ server }) => server);
   const view = { ...old, policy, policyIndex: old.size };
   while (servers.length > 0) {

@@ -3,13 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { holderUnder } from '../../trust/holder.js';
 import type { Policy } from '../../trust/policy.js';
-import {
-  judge,
-  type Circumstances,
-  type RevocationRef,
-  type SignedApproval,
-  type Verdict,
-} from '../../trust/quorum.js';
+import { judge, type Circumstances, type SignedApproval, type Verdict } from '../../trust/quorum.js';
+import type { RevocationRef } from '../../trust/revocation.js';
 import { MAX_CACHED_SIGNERS } from '../limits.js';
 import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
@@ -17,12 +12,12 @@ import type { Tip } from './heads.js';
 import { decisionOf, entryOf, loggedAtOf } from './rows.js';
 import type { EntryRow } from './tables.js';
 
-export interface Vote extends SignedApproval {
+export interface StoredApproval extends SignedApproval {
   position: number;
 }
 
 export interface ServerRecord extends Circumstances {
-  approvals: Vote[];
+  approvals: StoredApproval[];
   revocations: (RevocationRef & { position: number })[];
 }
 
@@ -89,10 +84,10 @@ export async function verdictsOf(
   head: Tip,
   servers: string[],
   now: Date,
-): Promise<(server: string) => Verdict<Vote>> {
+): Promise<(server: string) => Verdict<StoredApproval>> {
   const records = await recordsOf(db, head, servers, now);
   const verdicts = new Map([...records].map(([server, record]) => [server, judge(record)]));
-  return (server) => verdicts.get(server) as Verdict<Vote>;
+  return (server) => verdicts.get(server) as Verdict<StoredApproval>;
 }
 
 async function holderNow(db: Db, policy: Policy, row: Row): Promise<string> {

@@ -3,6 +3,7 @@ import { reportShape } from '../../audit/usage/report.js';
 import { MAX_REPORT_BYTES } from '../../client/usage/limits.js';
 import { REPORTERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
+import { keepUp } from '../http/upkeep.js';
 import { COMMITMENT_INTERVAL_MS, REPORTS_PER_MINUTE } from './limits.js';
 
 export const usageRoutes: Routes = (app, { registry: { usage } }, done) => {
@@ -23,23 +24,10 @@ export const usageRoutes: Routes = (app, { registry: { usage } }, done) => {
     },
   );
 
-  let upkeep = Promise.resolve();
-  const keepUp = (): void => {
-    upkeep = upkeep
-      .then(() => usage.expire())
-      .then(() => usage.commit())
-      .catch((error: unknown) => {
-        app.log.error({ cause: (error as NodeJS.ErrnoException).code }, 'could not commit or expire reports');
-      });
-  };
-  const timer = setInterval(keepUp, COMMITMENT_INTERVAL_MS).unref();
-  app.addHook('onListen', (next) => {
-    keepUp();
-    next();
-  });
-  app.addHook('preClose', async () => {
-    clearInterval(timer);
-    await upkeep;
+  keepUp(app, {
+    everyMs: COMMITMENT_INTERVAL_MS,
+    failure: 'could not commit or expire reports',
+    run: () => usage.expire().then(() => usage.commit()),
   });
   done();
 };
