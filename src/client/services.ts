@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { checkServerName } from '../trust/names.js';
 import { RegistryClient } from './api/registry-client.js';
 import type { GuardServices } from './guard/host.js';
 import type { Home } from './home.js';
@@ -8,9 +7,8 @@ import { Recorder } from './usage/recorder.js';
 
 /** A guard's links to the registry that this home trusts. */
 export function openServices(server: string, home: Home): GuardServices {
-  checkServerName(server);
-  const { registry: url, organisation } = home.trust();
   const standing = openStanding({ server, home });
+  const { registry: url, organisation } = home.trust();
   const token = home.findToken();
   if (token === undefined) return { standing };
   const first = new RegistryClient({ url, token });

@@ -101,3 +101,10 @@ await t.test('reports of a token that the registry never named go out under no o
   await run(first, 'own');
   t.same(await arrived(), ['first own']);
 });
+
+await t.test('a guard with no token only follows statuses, and a bad name is refused at once', async (t) => {
+  const { home, open } = await setUp(t);
+  rmSync(home.tokenFile);
+  t.same(Object.keys(open()), ['standing']);
+  t.throws(() => openServices('../notes', home), { name: 'UsageError' });
+});

@@ -82,3 +82,8 @@ t.test(
     await t.rejects(check(), { code: 'unreachable' });
   },
 );
+
+t.test('a server whose one pinned prompt answers passes', async (t) => {
+  const { check } = await served(t, { prompts: [{ name: 'only' }] });
+  t.equal((await check()).refusal, undefined);
+});
