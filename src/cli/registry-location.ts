@@ -15,7 +15,7 @@ export interface LocationOptions {
 
 export function addLocationOptions(command: Command): Command {
   return command
-    .option('--data <dir>', 'the folder of a SQLite registry (or TOOLVOUCH_DATA; default: where init put it)')
+    .option('--data <dir>', "the folder of a SQLite registry (or TOOLVOUCH_DATA; default: this machine's)")
     .option(
       '--database <url>',
       'a postgres:// URL (or TOOLVOUCH_DATABASE, which keeps it out of the process list)',

@@ -43,12 +43,12 @@ export function addShortcuts(policy: Command): void {
       );
     });
   shortcut('retire', "Keep an approver's earlier approvals, and accept no more")
-    .argument('<name>')
+    .argument('<name>', "the approver's name in the policy")
     .action((name: string, options: RootOptions) =>
       change(options, (current) => retire(current, name, new Date())),
     );
   shortcut('compromised', "End all of an approver's approvals")
-    .argument('<name>')
+    .argument('<name>', "the approver's name in the policy")
     .action((name: string, options: RootOptions) =>
       change(options, (current) => markCompromised(current, name)),
     );
