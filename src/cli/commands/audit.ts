@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Command } from 'commander';
 import { auditEvidence, type Audited } from '../../audit/evidence/audit.js';
 import { readSince, type Since } from '../../audit/evidence/since.js';
@@ -38,7 +39,7 @@ export default function audit(command: Command): void {
         await refuseProvedFork(file, trust);
         since = options.since === undefined ? undefined : await readSince(options.since);
         const audited = await auditEvidence(file, trust, since);
-        if (options.json) printAsJson(audited);
+        if (options.json) await printAsJson(audited);
         else printAudited(audited, trust);
       } catch (error) {
         if (options.json && error instanceof Refusal)
@@ -118,7 +119,7 @@ function printList<Row>(title: string, heading: string[], rows: Row[], cells: (r
 }
 
 /** A long log's approvals are written one at a time, since all of them make too long a text. */
-function printAsJson({ approved, scope, observed, usage, ...rest }: Audited): void {
+async function printAsJson({ approved, scope, observed, usage, ...rest }: Audited): Promise<void> {
   const summary = jsonText({
     ...{ sound: true, verdict: rest.anchor ? 'anchored' : 'unanchored', ...rest },
     scope: withIsoTimes(scope),
@@ -130,6 +131,7 @@ function printAsJson({ approved, scope, observed, usage, ...rest }: Audited): vo
     printStyled(
       jsonText(withIsoTimes(standing)).replace(/^/gm, '    ') + (at < approved.length - 1 ? ',' : ''),
     );
+    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
   }
   printStyled('  ]\n}');
 }
