@@ -3,7 +3,7 @@ import { openCheckpoint, type Checkpoint } from '../log/checkpoint.js';
 import { leafHash } from '../log/hash.js';
 import { admit } from '../trust/admission.js';
 import { leafOf } from '../trust/entry.js';
-import { publicKeyOf } from '../trust/keys.js';
+import { checkpointUnder } from '../trust/inclusion.js';
 import { checkLateEntry, citedCheckpoints, firstUncarried } from '../trust/new-log.js';
 import type { TrustedPolicy } from '../trust/policy-chain.js';
 import type { Policy } from '../trust/policy.js';
@@ -88,10 +88,8 @@ export class Replay {
 
   /** Checks that the current log key signed exactly the entries taken. */
   checkEnd(note: string): void {
-    const checkpoint = openCheckpoint(note, publicKeyOf(this.chain.current.policy.log.key));
-    if (checkpoint?.origin !== this.log.origin) {
-      throw unsound("The checkpoint is not signed by the last policy's log key.");
-    }
+    const checkpoint = checkpointUnder(this.chain.current.policy, note);
+    if (!checkpoint) throw unsound("The checkpoint is not signed by the last policy's log key.");
     if (checkpoint.size !== this.log.size || !this.log.extends(checkpoint)) {
       throw unsound(
         `The ${this.log.size} entries of the log do not give its checkpoint of ${checkpoint.size}.`,

@@ -17,7 +17,7 @@ import { controlAccess } from './http/access.js';
 import { boundBodies } from './http/bodies.js';
 import { drainOnClose } from './http/draining.js';
 import { answerFailure, whoAndWhat } from './http/errors.js';
-import { isAmong, requireProxy } from './http/forwarding.js';
+import { isInNetworks, requireProxy } from './http/forwarding.js';
 import { serveMetrics } from './http/metrics.js';
 import { describeApi } from './http/openapi.js';
 import {
@@ -61,7 +61,7 @@ export async function buildApp(registry: Registry, options: AppOptions): Promise
     connectionTimeout: IDLE_CONNECTION_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     ...(tls ? ({ https: { ...http, ...tls, handshakeTimeout: HEADERS_TIMEOUT_MS } } as object) : { http }),
-    trustProxy: proxies ? (address: string) => isAmong(proxies, address) : false,
+    trustProxy: proxies ? (address: string) => isInNetworks(proxies, address) : false,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 1024 },
     frameworkErrors: answerFailure,

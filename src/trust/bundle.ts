@@ -20,7 +20,7 @@ export interface BundleJson {
   };
 }
 
-export interface ProvedEntry {
+export interface IncludedEntry {
   entry: Entry;
   index: number;
   /** In seconds. */
@@ -40,7 +40,7 @@ export function unloggedBundle({ envelope, verifier }: Entry): BundleJson {
 }
 
 /** The entry timestamp is signed anew each time, so that a bundle needs only the current log key. */
-export function loggedBundle(proved: ProvedEntry, note: string, logKey: KeyObject): BundleJson {
+export function loggedBundle(proved: IncludedEntry, note: string, logKey: KeyObject): BundleJson {
   const checkpoint = parseCheckpoint(note);
   if (!checkpoint) throw new TypeError('A bundle needs a signed checkpoint.');
   const { entry, index, integratedTime, proof } = proved;
@@ -50,7 +50,7 @@ export function loggedBundle(proved: ProvedEntry, note: string, logKey: KeyObjec
 
 /** `logKey` is either half of the pair. `stamp` gives its signature of the entry timestamp's bytes. */
 export function stampedBundle(
-  placed: Omit<ProvedEntry, 'proof'> & { leaf: Buffer; hashes: string[] },
+  placed: Omit<IncludedEntry, 'proof'> & { leaf: Buffer; hashes: string[] },
   checkpoint: Checkpoint & { note: string },
   logKey: KeyObject,
   stamp: (signedBytes: Buffer) => Buffer,

@@ -1,8 +1,8 @@
-import { DAY_SECONDS } from '../time/units.js';
+import { DAY_MS, DAY_SECONDS, MINUTE_MS } from '../time/units.js';
 
 /** How far ahead of this clock a signed time may be. An expiry gets no such grace. */
-export const CLOCK_SKEW_MS = 5 * 60 * 1000;
-export const EXPIRY_WARNING_MS = 14 * DAY_SECONDS * 1000;
+export const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+export const EXPIRY_WARNING_MS = 14 * DAY_MS;
 
 export const DEFAULT_APPROVAL_SECONDS = 90 * DAY_SECONDS;
 export const DEFAULT_POLICY_SECONDS = 365 * DAY_SECONDS;
@@ -36,4 +36,4 @@ export const ENDED_APPROVALS_SERVED = 8;
 export const MAX_REPORTS_PER_COMMITMENT = 10_000;
 
 /** The longest that a registry serves one signed status. */
-export const STATUS_RENEWAL_MS = 5 * 60 * 1000;
+export const STATUS_RENEWAL_MS = 5 * MINUTE_MS;

@@ -1,12 +1,9 @@
 // Checks a status against a trusted policy. What a guard has seen before is checked in memory.ts.
-import { checkInclusion } from '../log/check.js';
-import { openCheckpoint, treeOf, type Checkpoint } from '../log/checkpoint.js';
-import { decodeHashes, leafHash } from '../log/hash.js';
+import type { Checkpoint } from '../log/checkpoint.js';
 import { digestOf } from '../snapshot/snapshot.js';
 import { parseDecision, type Approval } from './decision.js';
-import { leafOf } from './entry.js';
 import { signersOf, type Envelope } from './envelope.js';
-import { publicKeyOf } from './keys.js';
+import { checkpointUnder, isIncluded } from './inclusion.js';
 import { CLOCK_SKEW_MS } from './limits.js';
 import { checkPolicyInForce, type TrustedPolicy } from './policy-chain.js';
 import type { Policy } from './policy.js';
@@ -32,14 +29,9 @@ export function verifyStatus(claimed: ClaimedStatus, trusted: TrustedPolicy, ser
   const { envelope, checkpoint: note } = claimed;
   const { policy } = trusted;
   const revocations = revocationsIn(claimed, policy, server);
-  const checkpoint = openCheckpoint(note, publicKeyOf(policy.log.key));
-  if (checkpoint?.origin !== policy.log.origin) throw invalid("has no checkpoint of the policy's log");
-  const { envelope: logged, index, proof } = claimed.policy;
-  if (
-    !checkInclusion(leafHash(leafOf({ envelope: logged })), index, treeOf(checkpoint), decodeHashes(proof))
-  ) {
-    throw invalid('holds a policy that is not in the log');
-  }
+  const checkpoint = checkpointUnder(policy, note);
+  if (!checkpoint) throw invalid("has no checkpoint of the policy's log");
+  if (!isIncluded(claimed.policy, checkpoint)) throw invalid('holds a policy that is not in the log');
   const approvals = claimed.approvals.flatMap(
     (bundle) => approvalIn(bundle, claimed, checkpoint, policy) ?? [],
   );

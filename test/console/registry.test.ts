@@ -1,5 +1,7 @@
 import t from 'tap';
 import { consoleSettingsOf } from '../../src/cli/console-options.js';
+import { otherServersOf } from '../../src/client/api/related-tools.js';
+import { MAX_COMPARED_BYTES } from '../../src/registry/console/limits.js';
 import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { bytesOf, signIn, Visitor } from '../support/console.js';
 import { tool } from '../support/diffs.js';
@@ -188,4 +190,12 @@ t.test('reads the settings of single sign-on', async (t) => {
   t.equal(consoleSettingsOf({ oidcIssuer: '' }, {}).provider, undefined);
   t.throws(() => consoleSettingsOf({ ...whole, url: undefined }, {}), /Add --url/);
   t.throws(() => consoleSettingsOf({ ...whole, oidcIssuer: 'http://id.test' }, {}), /https/);
+});
+
+t.test('a snapshot that is too large to search does not pass for one with no related tools', async (t) => {
+  const registry = await startRegistry(t);
+  const lookUp = async (length) =>
+    otherServersOf(registry.api, 'notes', await registry.file('notes', 'a'.repeat(length)));
+  await t.resolves(lookUp(10));
+  await t.rejects(lookUp(MAX_COMPARED_BYTES), { code: 'too-large' });
 });

@@ -12,7 +12,7 @@ import { PolicyChain } from '../policies.js';
 import { parseEntryLine, refusalAt, unsound } from '../record.js';
 import { badEntry, entryName, Replay } from '../replay.js';
 import { bearsOn, type Scope } from '../scope.js';
-import { Standings, type Standing } from '../standings.js';
+import { ApprovedPeriods, type ApprovedPeriod } from '../approved-periods.js';
 import type { DecisionStep, Step } from '../step.js';
 import type { Gap } from '../usage/gaps.js';
 import { BundleCheck, type SignedCheckpoint } from './check-bundles.js';
@@ -32,7 +32,7 @@ export interface Audited {
   /** The earlier checkpoint that the record extends. Null means that it is unanchored. */
   anchor: Checkpoint | null;
   /** In the period that `--at` asked about, or else at the end of the scope. */
-  approved: Standing[];
+  approved: ApprovedPeriod[];
   observed: ObservePeriod[];
   /** The agents' own claims. */
   usage: ReportCheck['totals'] & { gaps: Gap[] };
@@ -117,7 +117,7 @@ class Audit {
     const now = Date.parse(exportedAt);
     await this.#checkSmallFiles();
     const entries = { all: 0, policy: 0, approval: 0, rejection: 0, revocation: 0, usage: 0 };
-    const standings = new Standings(scope, now);
+    const approved = new ApprovedPeriods(scope, now);
     const observed = new ObservePeriods(scope);
     try {
       for await (const step of this.copy.feed(this.#replay, this.#lines.entries)) {
@@ -125,7 +125,7 @@ class Audit {
         if (this.#bundles.isBusy) await this.#bundles.turn();
         entries.all += 1;
         entries[step.kind] += 1;
-        standings.take(step);
+        approved.take(step);
         observed.take(step);
       }
     } finally {
@@ -140,7 +140,7 @@ class Audit {
       entries,
       checkpoint: this.#checkpoints.at(-1) as SignedCheckpoint,
       anchor: this.since ? checkExtends(this.#replay, this.since.checkpoint) : null,
-      approved: standings.finish(),
+      approved: approved.finish(),
       observed: observed.finish(),
       usage: { ...this.#reports.totals, gaps: this.#reports.gaps.finish(now) },
       notes: this.#replay.notes,

@@ -68,7 +68,7 @@ function inert(value: Row[keyof Row]): Row[keyof Row] {
 function rowOf(event: RecordEvent): Row {
   switch (event.type) {
     case 'approved': {
-      const { server, digest, approvers, needed, terms, from, until, ending, policyVersion } = event.standing;
+      const { server, digest, approvers, needed, terms, from, until, ending, policyVersion } = event.period;
       return {
         ...{ type: 'approved', time_utc: cellTimeText(from), until_utc: cellTimeText(until), server, digest },
         ...{

@@ -4,7 +4,7 @@ import { RUN_SILENCE_MS } from '../limits.js';
 import { ObservePeriods, type ObservePeriod } from '../observing.js';
 import { coversServer, coversUse, overlaps, type Scope } from '../scope.js';
 import type { RecordSource } from '../source.js';
-import { Standings, type Standing } from '../standings.js';
+import { ApprovedPeriods, type ApprovedPeriod } from '../approved-periods.js';
 import type { DecisionStep, PolicyStep, UsageStep } from '../step.js';
 import { Gaps, type Gap } from '../usage/gaps.js';
 import type { ReceivedReport } from '../usage/report.js';
@@ -20,22 +20,22 @@ export interface UseEvent {
 }
 
 export type RecordEvent =
-  | { type: 'approved'; standing: Standing }
+  | { type: 'approved'; period: ApprovedPeriod }
   | { type: 'policy'; step: PolicyStep }
   | { type: 'decision'; step: DecisionStep; requester: string | undefined }
   | UseEvent
   | { type: 'observe'; period: ObservePeriod }
   | { type: 'gap'; gap: Gap };
 
-export async function standingsOf(source: RecordSource, scope: Scope): Promise<Standing[]> {
-  const standings = new Standings(scope, source.now.getTime());
+export async function approvedPeriodsOf(source: RecordSource, scope: Scope): Promise<ApprovedPeriod[]> {
+  const periods = new ApprovedPeriods(scope, source.now.getTime());
   for await (const step of source.steps({
     kinds: ['policy', 'approval', 'revocation'],
     server: scope.server,
   })) {
-    standings.take(step);
+    periods.take(step);
   }
-  return standings.finish();
+  return periods.finish();
 }
 
 export async function* eventsOf(
@@ -43,9 +43,9 @@ export async function* eventsOf(
   scope: Scope,
   cursor?: Cursor,
 ): AsyncGenerator<RecordEvent> {
-  const standings = scope.standing ? await standingsOf(source, scope) : [];
-  for (const standing of standings) yield { type: 'approved', standing };
-  const backing = new Set(standings.flatMap(({ positions }) => positions));
+  const periods = scope.standing ? await approvedPeriodsOf(source, scope) : [];
+  for (const period of periods) yield { type: 'approved', period };
+  const backing = new Set(periods.flatMap(({ positions }) => positions));
   const start = cursor?.position ?? 0;
   // A run that fell silent just before the cursor shows its gap only after it.
   const lookBack = cursor && cursor.time - 2 * RUN_SILENCE_MS;

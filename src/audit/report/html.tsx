@@ -10,7 +10,7 @@ import type { RecordSource } from '../source.js';
 import type { DecisionStep, PolicyStep } from '../step.js';
 import type { Gap } from '../usage/gaps.js';
 import { decisionSections } from './decisions.js';
-import { eventsOf, standingsOf } from './events.js';
+import { eventsOf, approvedPeriodsOf } from './events.js';
 import { Fact, ShortDigest, Text, Time } from './parts.js';
 import { STYLE } from './style.js';
 import { UseTotals } from './uses.js';
@@ -97,11 +97,11 @@ function Summary({ title, source, scope }: { title: string; source: RecordSource
 
 async function* approvedSection(source: RecordSource, scope: Scope): AsyncGenerator<string> {
   const { from, to } = standingScope(scope, source.now.getTime());
-  const standings = await standingsOf(source, scope);
+  const periods = await approvedPeriodsOf(source, scope);
   const when =
     from === to ? `at ${cellTimeText(to)}` : `between ${cellTimeText(from)} and ${cellTimeText(to)}`;
   function* rows(): Generator<Cells> {
-    for (const it of standings) {
+    for (const it of periods) {
       const held =
         from === to
           ? []

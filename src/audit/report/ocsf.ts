@@ -86,7 +86,7 @@ function draftsOf(event: RecordEvent): Draft[] {
     case 'use':
       return useDrafts(event);
     case 'approved': {
-      const { server, digest, from, until, ending, positions, ...rest } = event.standing;
+      const { server, digest, from, until, ending, positions, ...rest } = event.period;
       return [
         {
           ...{

@@ -2,12 +2,12 @@
 import { sameJson } from '../../snapshot/json.js';
 import { DEFAULT_TERMS, type Terms } from '../../snapshot/terms.js';
 import { cellTimeText } from '../../time/text.js';
-import type { Standing } from '../standings.js';
+import type { ApprovedPeriod } from '../approved-periods.js';
 import type { PolicyStep } from '../step.js';
 import { GAP_CAUSES, type Gap } from '../usage/gaps.js';
 import type { UseEvent } from './events.js';
 
-export const ENDINGS: Record<Standing['ending'], string> = {
+export const ENDINGS: Record<ApprovedPeriod['ending'], string> = {
   holds: 'still approved',
   expired: 'expired',
   revoked: 'revoked',

@@ -3,6 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest, RouteShorthandOptio
 import { z } from 'zod';
 import { LoginPage } from '../../console/pages/alone.js';
 import { PageError, sendPage } from '../../console/respond.js';
+import { MINUTE_MS } from '../../time/units.js';
 import { hashOfToken } from '../tokens/secret.js';
 import {
   MAX_LOGIN_BYTES,
@@ -24,7 +25,7 @@ export const PAGE_ROUTE = {
 } satisfies RouteShorthandOptions;
 const LIMITED_ROUTE = {
   ...PAGE_ROUTE,
-  config: { ...PAGE_ROUTE.config, rateLimit: { max: SIGN_INS_PER_MINUTE, timeWindow: 60_000 } },
+  config: { ...PAGE_ROUTE.config, rateLimit: { max: SIGN_INS_PER_MINUTE, timeWindow: MINUTE_MS } },
 };
 
 /** One of the console's own pages. Anything else would make the login a redirector. */

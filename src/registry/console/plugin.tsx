@@ -52,7 +52,12 @@ export async function consoleRoutes(
     },
     async ({ params }) => {
       const { snapshot } = await storedSnapshot(registry.store.db, params.digest);
-      return { tools: snapshot ? await tools.related(params.server, snapshot) : [] };
+      if (snapshot) return { tools: await tools.related(params.server, snapshot) };
+      throw new Failure(
+        413,
+        'too-large',
+        'The snapshot is too large for the registry to search for tool names.',
+      );
     },
   );
   await app.register((browser) => serveBrowsers(browser, registry, tools, settings));

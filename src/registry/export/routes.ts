@@ -4,6 +4,7 @@ import { CURSOR_HEADER, ENTRIES_HEADER, FORMAT_NAMES, FORMATS } from '../../audi
 import { limitGarbage } from '../../audit/garbage.js';
 import { MAX_DATE_LENGTH } from '../../audit/limits.js';
 import { parseScope } from '../../audit/scope.js';
+import { MINUTE_MS } from '../../time/units.js';
 import { Allowance } from '../allowance.js';
 import { Failure } from '../failure.js';
 import { AUDITORS } from '../http/access.js';
@@ -26,7 +27,7 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
   app.get(
     '/v1/export',
     {
-      config: { access: AUDITORS, rateLimit: { max: EXPORTS_PER_MINUTE, timeWindow: 60_000 } },
+      config: { access: AUDITORS, rateLimit: { max: EXPORTS_PER_MINUTE, timeWindow: MINUTE_MS } },
       schema: {
         summary: 'The record as evidence, CSV, OCSF or HTML, streamed',
         querystring: z.strictObject({

@@ -7,7 +7,7 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
-export function isAmong(networks: BlockList, address = ''): boolean {
+export function isInNetworks(networks: BlockList, address = ''): boolean {
   return networks.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
@@ -15,9 +15,9 @@ export function isAmong(networks: BlockList, address = ''): boolean {
 export function requireProxy(app: FastifyInstance, proxies: BlockList): void {
   app.addHook('onRequest', ({ socket, headers, routeOptions }, _, done) => {
     const { remoteAddress } = socket;
-    const isProtected = isAmong(proxies, remoteAddress)
+    const isProtected = isInNetworks(proxies, remoteAddress)
       ? !/^\s*http\s*(,|$)/i.test(String(headers['x-forwarded-proto']))
-      : isAmong(LOOPBACK, remoteAddress);
+      : isInNetworks(LOOPBACK, remoteAddress);
     if (isProtected || routeOptions.url === '/healthz' || routeOptions.url === '/readyz') done();
     else
       done(

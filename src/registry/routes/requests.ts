@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MAX_SNAPSHOT_BYTES } from '../../snapshot/limits.js';
 import { REQUEST_SOURCES, REQUEST_STATES } from '../../client/api/types.js';
+import { MINUTE_MS } from '../../time/units.js';
 import { EVERY_ROLE, REPORTERS } from '../http/access.js';
 import type { Routes } from '../http/routes.js';
 import { digest, server } from '../http/schemas.js';
@@ -16,7 +17,7 @@ export const requestRoutes: Routes = (app, { registry: { requests, store } }, do
   app.post(
     '/v1/servers/:server/requests',
     {
-      config: { access: REPORTERS, rateLimit: { max: FILINGS_PER_MINUTE, timeWindow: 60_000 } },
+      config: { access: REPORTERS, rateLimit: { max: FILINGS_PER_MINUTE, timeWindow: MINUTE_MS } },
       bodyLimit: MAX_SNAPSHOT_BYTES,
       schema: {
         summary: 'File a snapshot for review',

@@ -7,7 +7,12 @@ import type { DeliveryRow, Format } from './tables.js';
 /** Every attempt sends the same id and the same body. */
 export type Message = Pick<DeliveryRow, 'id' | 'body'>;
 
-export function messageOf(event: Event, format: Format, now: number, consoleUrl: URL | undefined): Message {
+export function webhookMessage(
+  event: Event,
+  format: Format,
+  now: number,
+  consoleUrl: URL | undefined,
+): Message {
   const url = consoleUrl && linkTo(event, consoleUrl);
   const payload =
     format === 'slack'

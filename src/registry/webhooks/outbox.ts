@@ -3,8 +3,8 @@ import { prepared } from '../store/prepared.js';
 import type { Db } from '../store/tables.js';
 import type { Event } from './events.js';
 import { GIVE_UP_MS, LEASE_MS, MAX_OUTBOX_EVENTS, PAUSE, RETRY } from './limits.js';
-import { messageOf } from './message.js';
-import type { Outcome } from './send.js';
+import { webhookMessage } from './message.js';
+import type { Attempt } from './send.js';
 import type { DeliveryRow, WebhookRow } from './tables.js';
 
 /** One replica's right to send one event. */
@@ -34,7 +34,7 @@ export class Outbox {
       : db.executeQuery(numberEvent(db).where('name', '=', only)));
     if (webhooks.length === 0) return;
     const rows = webhooks.map(({ name, format, events }) => ({
-      ...messageOf(event, format, now, this.consoleUrl),
+      ...webhookMessage(event, format, now, this.consoleUrl),
       webhook: name,
       number: events,
       type: event.type,
@@ -91,7 +91,7 @@ export class Outbox {
   }
 
   /** Records an attempt. Returns whether the event was given up. */
-  async settle(db: Db, { webhook, delivery }: Claim, { error, retryAfterMs = 0 }: Outcome): Promise<boolean> {
+  async settle(db: Db, { webhook, delivery }: Claim, { error, retryAfterMs = 0 }: Attempt): Promise<boolean> {
     const now = this.now();
     const { name, failures, leased_until } = webhook;
     const pause = Math.max(backoff(PAUSE, failures), Math.min(retryAfterMs, RETRY.longestMs));

@@ -5,7 +5,7 @@ import { page, pageQuery, server as name, time } from '../http/schemas.js';
 import type { Registry } from '../registry.js';
 import type { Courier } from './courier.js';
 import { TESTS_PER_MINUTE } from './limits.js';
-import { messageOf } from './message.js';
+import { webhookMessage } from './message.js';
 import { newSecret, send } from './send.js';
 import { FORMATS } from './tables.js';
 import { maskedUrl, webhookUrl } from './url.js';
@@ -97,7 +97,7 @@ export const webhookRoutes: FastifyPluginCallbackZod<{ registry: Registry; couri
     },
     async ({ params: { name } }) => {
       const webhook = await findWebhook(store.db, name);
-      const message = messageOf(
+      const message = webhookMessage(
         { type: 'webhook.test', data: { webhook: name } },
         webhook.format,
         now(),

@@ -11,7 +11,7 @@ import type { WebhookRow } from './tables.js';
 const SECRET_PREFIX = 'whsec_';
 
 /** `error` holds nothing from the URL, and of the answer only its status. */
-export interface Outcome {
+export interface Attempt {
   error: string | null;
   retryAfterMs?: number;
 }
@@ -20,7 +20,7 @@ export function newSecret(): string {
   return SECRET_PREFIX + randomBytes(32).toString('base64');
 }
 
-export async function send(webhook: WebhookRow, message: Message, stop: AbortSignal): Promise<Outcome> {
+export async function send(webhook: WebhookRow, message: Message, stop: AbortSignal): Promise<Attempt> {
   const url = new URL(webhook.url);
   const deadline = new Deadline(ATTEMPT_TIMEOUT_MS, stop);
   const { signal } = deadline;
@@ -56,7 +56,7 @@ function signedHeaders(secret: string, { id, body }: Message): Record<string, st
 }
 
 /** The body is never read: it may be endless, or repeat the URL. */
-function outcomeOf(response: HttpResponse): Outcome {
+function outcomeOf(response: HttpResponse): Attempt {
   const { statusCode, headers } = response.destroy();
   if (statusCode >= 200 && statusCode < 300) return { error: null };
   const advice =

@@ -8,7 +8,7 @@ import { coversServer, standingScope, type Scope } from './scope.js';
 import type { Step } from './step.js';
 
 /** One quorum, for as long as it held in the period. Times are in milliseconds. */
-export interface Standing {
+export interface ApprovedPeriod {
   server: string;
   digest: Digest;
   terms: Terms;
@@ -23,11 +23,11 @@ export interface Standing {
   ending: 'holds' | 'expired' | 'revoked' | 'policy' | 'policy-expired' | 'replaced';
 }
 
-export class Standings {
+export class ApprovedPeriods {
   readonly #ledger = new Ledger();
-  readonly #ended: Standing[] = [];
+  readonly #ended: ApprovedPeriod[] = [];
   /** By server, then by digest. `until` is the expiry while it is here. */
-  readonly #open = new Map<string, Map<string, Standing[]>>();
+  readonly #open = new Map<string, Map<string, ApprovedPeriod[]>>();
   readonly #scope: Scope & { from: number; to: number };
   #policy: Policy | undefined;
   #begun = false;
@@ -63,10 +63,10 @@ export class Standings {
   }
 
   /** By server, then by time. Call it once, after the last step. */
-  finish(): Standing[] {
+  finish(): ApprovedPeriod[] {
     this.#begin();
     for (const open of this.#open.values()) {
-      for (const standing of [...open.values()].flat()) this.#end(standing, this.#scope.to, 'holds');
+      for (const period of [...open.values()].flat()) this.#end(period, this.#scope.to, 'holds');
     }
     return this.#ended.sort((a, b) => a.server.localeCompare(b.server, 'en') || a.from - b.from);
   }
@@ -77,25 +77,25 @@ export class Standings {
     for (const server of this.#ledger.servers()) this.#judge(server, this.#scope.from, 'holds');
   }
 
-  #judge(server: string, time: number, ending: Standing['ending'], digest?: Digest | null): void {
-    const open = this.#open.get(server) ?? new Map<string, Standing[]>();
+  #judge(server: string, time: number, ending: ApprovedPeriod['ending'], digest?: Digest | null): void {
+    const open = this.#open.get(server) ?? new Map<string, ApprovedPeriod[]>();
     this.#open.set(server, open);
-    const before = new Map<string, Standing>();
+    const before = new Map<string, ApprovedPeriod>();
     for (const judged of digest ? [digest] : [...open.keys()]) {
-      for (const standing of open.get(judged) ?? []) before.set(identityOf(standing), standing);
+      for (const period of open.get(judged) ?? []) before.set(identityOf(period), period);
       open.delete(judged);
     }
     for (const quorum of this.#ledger.verdict(server, new Date(time), digest).approved) {
-      const standing = this.#standingOf(server, quorum, time);
-      if (standing.until <= time) continue;
-      const identity = identityOf(standing);
-      open.set(quorum.digest, (open.get(quorum.digest) ?? []).concat(before.get(identity) ?? standing));
+      const period = this.#periodOf(server, quorum, time);
+      if (period.until <= time) continue;
+      const identity = identityOf(period);
+      open.set(quorum.digest, (open.get(quorum.digest) ?? []).concat(before.get(identity) ?? period));
       before.delete(identity);
     }
-    for (const standing of before.values()) this.#end(standing, time, ending);
+    for (const period of before.values()) this.#end(period, time, ending);
   }
 
-  #standingOf(server: string, quorum: Quorum<LedgerApproval>, from: number): Standing {
+  #periodOf(server: string, quorum: Quorum<LedgerApproval>, from: number): ApprovedPeriod {
     const { digest, terms, approvers, needed } = quorum;
     const positions = quorum.approvals.map(({ position }) => position).sort((a, b) => a - b);
     const { version: policyVersion, expiresAt } = this.#policy as Policy;
@@ -114,11 +114,11 @@ export class Standings {
     };
   }
 
-  #end(standing: Standing, time: number, ending: Standing['ending']): void {
-    this.#ended.push(standing.until <= time ? standing : Object.assign(standing, { until: time, ending }));
+  #end(period: ApprovedPeriod, time: number, ending: ApprovedPeriod['ending']): void {
+    this.#ended.push(period.until <= time ? period : Object.assign(period, { until: time, ending }));
   }
 }
 
-function identityOf({ policyVersion, positions }: Standing): string {
+function identityOf({ policyVersion, positions }: ApprovedPeriod): string {
   return `${policyVersion} ${positions.join()}`;
 }
