@@ -6,7 +6,7 @@ import { UsageError } from '../../trust/errors.js';
 import type { TrustedPolicy } from '../../trust/policy-chain.js';
 import { Refusal } from '../../trust/refusal.js';
 import type { Trust } from '../../trust/trust-file.js';
-import { privateLogKey } from '../log/heads.js';
+import { Heads, privateLogKey, type Tip } from '../log/heads.js';
 import { isFounded } from '../store/existing.js';
 import { checkNotMoving, setHold, stateOf, type Hold } from '../store/hold.js';
 import { placeOf, type Location } from '../store/location.js';
@@ -91,7 +91,7 @@ async function holdAfterCopy(
     await setHold(db, null);
     const replay = await catchUp(db, copy, known?.trust);
     if (!complete) return 'restored';
-    checkComplete(replay, (await stateOf(db)).entries, known);
+    checkComplete(replay, await new Heads(db).tipAt(await stateOf(db)), known);
     return (await privateLogKey(db, replay.chain.current.policy.log.key)) ? null : 'keyless';
   } finally {
     copy.close();
@@ -99,15 +99,15 @@ async function holdAfterCopy(
 }
 
 /** Nothing can prove that a copy is complete, but any of these shows that it is not. */
-function checkComplete(replay: Replay, entries: number, known: Known | undefined): void {
+function checkComplete(replay: Replay, tip: Tip, known: Known | undefined): void {
   const { log, chain } = replay;
   const incomplete = (fault: string): Refusal =>
     new Refusal(
       'forked',
       `The copy is not complete: ${fault}. Nothing was changed. Use a newer copy, or leave out --complete.`,
     );
-  if (replay.position < entries)
-    throw incomplete(`it has ${replay.position} entries, and the backup has ${entries}`);
+  if (log.origin !== tip.policy.log.origin || log.size < tip.size)
+    throw incomplete(`it has ${replay.position} entries, and ends before the backup does`);
   if (!known) return;
   const version = known.policy?.policy.version ?? known.trust.minPolicyVersion;
   if (version > chain.current.policy.version) throw incomplete(`this machine has seen policy ${version}`);
