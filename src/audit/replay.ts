@@ -1,13 +1,15 @@
 // Takes the record one entry at a time, and asks `trust` of each what the registry should have asked.
 import { openCheckpoint, type Checkpoint } from '../log/checkpoint.js';
 import { leafHash } from '../log/hash.js';
+import { counted, someOf } from '../snapshot/diff/names.js';
 import { admit } from '../trust/admission.js';
+import type { Approval } from '../trust/decision.js';
 import { leafOf } from '../trust/entry.js';
 import { checkpointUnder } from '../trust/inclusion.js';
-import { checkLateEntry, citedCheckpoints, firstUncarried } from '../trust/new-log.js';
+import { checkLateEntry, citedCheckpoints, keptCheckpoint, uncarried } from '../trust/new-log.js';
 import type { TrustedPolicy } from '../trust/policy-chain.js';
 import type { Policy } from '../trust/policy.js';
-import type { RevocationRef } from '../trust/revocation.js';
+import { ends, type RevocationRef } from '../trust/revocation.js';
 import type { Trust } from '../trust/trust-file.js';
 import { openUsageCommitment } from '../trust/usage.js';
 import { openEntry } from '../trust/verify-bundle.js';
@@ -21,6 +23,12 @@ export interface LoggedRevocation extends RevocationRef {
   index: number;
 }
 
+/** One that this record holds and the registry did not, when a new log started without it. */
+export interface LostRevocation extends LoggedRevocation {
+  server: string;
+  origin: string;
+}
+
 /** After a refusal it is of no further use. */
 export class Replay {
   /** Oldest first. */
@@ -28,6 +36,8 @@ export class Replay {
   readonly chain: PolicyChain;
   /** What a reader should know of a record that is nonetheless sound. */
   readonly notes: string[] = [];
+  /** Oldest first. */
+  readonly lost: LostRevocation[] = [];
   #position = 0;
   readonly #times = new LoggedTimes();
   #lastLeaf: Buffer = Buffer.alloc(0);
@@ -135,12 +145,21 @@ export class Replay {
     const revocations = this.#revocations.get(server) ?? [];
     admit(signed, { policy, now, revocations, requesters: [], rootAt: this.log.rootAt(checkpoint.size) });
     checkLateEntry(signed, policy, this.#formerSigners.has(key));
+    if (decision.kind === 'approval') this.#checkNotRevived(decision, policy);
     this.#signers.set(key, signers.concat(approver));
     if (kind === 'revocation') {
       revocations.push({ id, digest, index: recorded.index });
       this.#revocations.set(server, revocations);
     }
     return { kind, decision, approver, id };
+  }
+
+  #checkNotRevived(approval: Approval, policy: Policy): void {
+    const { server, checkpoint } = approval;
+    const ending = this.lost.find(
+      (lost) => lost.server === server && lost.origin === checkpoint.origin && ends(lost, approval, policy),
+    );
+    if (ending) throw unsound(`It was revoked by entry ${ending.index} of the previous log, which was lost.`);
   }
 
   #startLog({ policy }: TrustedPolicy): void {
@@ -152,13 +171,28 @@ export class Replay {
       this.notes.push(
         `The root keys state in policy ${policy.version} that the registry lost its earlier log, of ${previous.checkpoint.size} entries.`,
       );
+      // A registry that kept nothing has no approval to carry.
+      this.#signers.clear();
     } else if (this.logs.length > 0) this.#endLog(policy);
-    const logged = [...this.#revocations].flatMap(([server, all]) => all.map((one) => ({ ...one, server })));
-    const dropped = firstUncarried(logged, policy);
-    if (dropped) throw unsound(`It starts a new log without the revocation in entry ${dropped.index}.`);
+    if (this.logs.length > 0) this.#checkCarried(policy);
     this.logs.push(new WholeTree(policy.log.origin));
     [this.#formerSigners, this.#signers] = [this.#signers, new Map<string, string[]>()];
     this.#revocations.clear();
+  }
+
+  /** Only a revocation that the registry had lost may be left behind. */
+  #checkCarried(policy: Policy): void {
+    const { log } = this;
+    const logged = [...this.#revocations].flatMap(([server, all]) =>
+      all.map((one) => ({ ...one, server, origin: log.origin })),
+    );
+    const left = uncarried(logged, policy);
+    const kept = keptCheckpoint(policy);
+    const keptSize = kept && log.extends(kept) ? kept.size : 0;
+    const dropped = left.find(({ index }) => index < keptSize);
+    if (dropped) throw unsound(`It starts a new log without the revocation in entry ${dropped.index}.`);
+    for (const revocation of left) this.lost.push(revocation);
+    if (left.length > 0) this.notes.push(describeLost(left));
   }
 
   /** The root keys' citation is what binds the old log to the new one. */
@@ -184,6 +218,11 @@ export class Replay {
       );
     }
   }
+}
+
+export function describeLost(lost: LostRevocation[]): string {
+  const servers = someOf([...new Set(lost.map(({ server }) => server))]);
+  return `A new log started after the registry lost ${counted(lost.length, 'revocation')}, of ${servers}. Revoke again what should stay revoked.`;
 }
 
 /** `log` counts from one. */

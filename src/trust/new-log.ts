@@ -30,14 +30,16 @@ export function citedCheckpoints({ log: { previous } }: Policy): Checkpoint[] {
   return previous.kept ? [previous.checkpoint, previous.kept] : [previous.checkpoint];
 }
 
-/** The first of the old log's revocations that `next` leaves behind, and whose approvals it would revive. */
-export function firstUncarried<Logged extends Carried>(
-  revocations: Logged[],
-  next: Policy,
-): Logged | undefined {
+/** What the registry held of the old log, by the root keys' word. A monitor may have seen more. */
+export function keptCheckpoint({ log: { previous } }: Policy): Checkpoint | undefined {
+  return previous?.kept === null ? undefined : (previous?.kept ?? previous?.checkpoint);
+}
+
+/** The old log's revocations that `next` leaves behind, and whose approvals it could revive. */
+export function uncarried<Logged extends Carried>(revocations: Logged[], next: Policy): Logged[] {
   const keyOf = ({ id, server, digest }: Carried): string => [id, server, digest].join();
   const carried = new Set(next.log.previous?.revocations.map(keyOf));
-  return revocations.find((revocation) => !carried.has(keyOf(revocation)));
+  return revocations.filter((revocation) => !carried.has(keyOf(revocation)));
 }
 
 /**

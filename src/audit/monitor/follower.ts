@@ -9,7 +9,7 @@ import { Refusal } from '../../trust/refusal.js';
 import type { Trust } from '../../trust/trust-file.js';
 import { Ledger } from '../ledger.js';
 import { parseEntry } from '../record.js';
-import { Replay } from '../replay.js';
+import { describeLost, Replay } from '../replay.js';
 import type { Step } from '../step.js';
 import type { MonitorFolder } from './folder.js';
 import { Misconduct } from './misconduct.js';
@@ -47,6 +47,7 @@ export class LogFollower {
     if (!served) throw malformedAnswer();
     if (await this.#isHeld(note, served)) return;
     const { replay } = this;
+    const told = replay.lost.length;
     this.isLevel = false;
     try {
       for (const origin of await this.#logsToRead()) await this.#follow(origin, served);
@@ -60,6 +61,10 @@ export class LogFollower {
     }
     await this.folder.commit(note);
     this.isLevel = true;
+    // Told once, after the commit: an honest restore does this too, and the monitor must go on from it.
+    const revocations = replay.lost.slice(told);
+    if (revocations.length > 0)
+      throw new Misconduct('lost-revocation', describeLost(revocations), { revocations, served: note });
   }
 
   /** For a verified checkpoint that is no larger than the copy. */

@@ -1,8 +1,9 @@
 import { Refusal } from '../../trust/refusal.js';
 
-export type MisconductKind = 'fork' | 'rollback' | 'bad-entry' | 'withheld-revocation' | 'wrong-status';
+export type MisconductKind =
+  'fork' | 'rollback' | 'bad-entry' | 'withheld-revocation' | 'lost-revocation' | 'wrong-status';
 
-/** The registry did what an honest one never does. `evidence` holds what it signed or served. */
+/** The registry did what a sound one never does. `evidence` holds what it signed or served. */
 export class Misconduct extends Refusal {
   constructor(
     readonly kind: MisconductKind,

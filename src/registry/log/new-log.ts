@@ -1,7 +1,7 @@
 // What passes from one log to the next. The old log's entries stay in the database.
 import { rootAt, rootSubtrees } from '../../log/prove.js';
 import { admit } from '../../trust/admission.js';
-import { citedCheckpoints, firstUncarried, type Carried } from '../../trust/new-log.js';
+import { citedCheckpoints, uncarried, type Carried } from '../../trust/new-log.js';
 import type { Policy } from '../../trust/policy.js';
 import { judge } from '../../trust/quorum.js';
 import { Refusal } from '../../trust/refusal.js';
@@ -56,7 +56,7 @@ export function revocationsOf(db: Db, { log }: Tip): Promise<(Carried & { positi
 }
 
 export async function checkRevocationsCarried(db: Db, old: Tip, next: Policy): Promise<void> {
-  const missing = firstUncarried(await revocationsOf(db, old), next);
+  const [missing] = uncarried(await revocationsOf(db, old), next);
   if (!missing) return;
   throw new Failure(
     409,

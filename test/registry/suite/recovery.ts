@@ -3,6 +3,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { auditEvidence } from '../../../src/audit/evidence/audit.js';
+import { Monitor } from '../../../src/audit/monitor/monitor.js';
 import { parseCheckpoint } from '../../../src/log/checkpoint.js';
 import { plainDraft } from '../../../src/registry/log/rows.js';
 import { append } from '../../../src/registry/log/tree.js';
@@ -16,8 +17,9 @@ import { publicPem } from '../../../src/trust/keys.js';
 import { readPolicy } from '../../../src/trust/policy.js';
 import { trustFor } from '../../../src/trust/trust-file.js';
 import { until } from '../../support/cli.js';
+import { startNewLog } from '../../support/evidence.js';
 import { saveEvidence } from '../../support/operations.js';
-import { newKey } from '../../support/registry.js';
+import { newKey, SECOND } from '../../support/registry.js';
 import { watching } from './watching.js';
 
 const passphrase = 'a passphrase for backups';
@@ -164,6 +166,45 @@ export async function recovery(t, start) {
     t.match(await restore(at, { backup, copy, known }), { entries: 2, hold: 'keyless' });
     await t.rejects((await r.replica({ at })).api.status('a'), READ_ONLY);
   });
+
+  await t.test(
+    'a record of several logs and a renamed approver is followed, restored and moved',
+    async (t) => {
+      const r = await start(t);
+      const copy = { path: join(r.folder, 'monitor'), complete: true };
+      const monitor = await Monitor.open(copy.path, r.api, r.trust);
+      const newLog = async () => {
+        await startNewLog(r, (await r.api.handover()).revocations);
+        await monitor.round();
+      };
+      const digest = await r.file('a', 'one');
+      const [approval, late] = [
+        await r.sign('approval', 'a', digest, { by: SECOND }),
+        await r.sign('revocation', 'late', null),
+      ];
+      await r.api.submit(approval);
+      await r.revoke('b');
+      await r.publish(({ approvers, rules }) => (approvers[1].name = rules[0].approvers[1] = 'renamed'));
+      await r.api.submit(approval);
+      const first = { path: await saveEvidence(r, join(r.folder, 'first.zip')), complete: true };
+      await newLog();
+      t.match((await r.status('a')).approved, [{ approvers: ['renamed'] }]);
+      await r.api.submit(late);
+      await r.approve('c', await r.file('c', 'two'));
+      const backup = { path: join(r.folder, 'backup'), passphrase };
+      await backUp(r.location, backup.path, passphrase);
+      await newLog();
+      await r.publish((policy) => delete policy.log.previous);
+      await newLog();
+      const { entries } = await monitor.round().finally(monitor.close);
+
+      const at = await r.emptyLocation();
+      await t.rejects(restore(at, { backup, copy: first }), { message: /ends before the backup does/ });
+      t.match(await restore(at, { backup, copy }), { entries, hold: 'keyless' });
+      await t.resolves(auditEvidence(await saveEvidence(r, join(r.folder, 'all.zip')), r.trust));
+      t.equal(await move(r.location, await r.emptyLocation()), entries);
+    },
+  );
 
   await t.test('what does not verify is not restored or moved', async (t) => {
     const [r, stranger] = [await start(t), await start(t)];
