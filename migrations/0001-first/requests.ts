@@ -16,6 +16,7 @@ export const requests: Migration = async (db, types) => {
     .addColumn('size', 'bigint', (column) => column.notNull())
     .addColumn('token_id', 'text', (column) => column.notNull())
     .addColumn('requester', 'text', (column) => column.notNull())
+    .addColumn('search_text', 'text', (column) => column.notNull())
     .addColumn('source', 'text', (column) => column.notNull())
     .addColumn('count', 'bigint', (column) => column.notNull())
     .addColumn('first_seen_at', 'bigint', (column) => column.notNull())
@@ -23,7 +24,7 @@ export const requests: Migration = async (db, types) => {
     .addUniqueConstraint('requests_by_subject', ['digest', 'server'])
     .execute();
   const indexes = {
-    requests_by_priority: ['state', 'priority'],
+    requests_by_priority: ['state', 'priority', 'search_text'],
     requests_by_server: ['server', 'state', 'number'],
     requests_by_token: ['token_id', 'state', 'server', 'size'],
   };

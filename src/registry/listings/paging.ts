@@ -29,7 +29,11 @@ export function numericCursor(cursor: string): number {
 export function containing(search: string, ...columns: string[]): Expression<SqlBool> {
   const pattern = `%${search.toLowerCase().replace(/[!%_]/g, '!$&')}%`;
   const worthReading = columns.filter((column) => column !== 'digest' || mayBeInDigest(search));
-  const tests = worthReading.map((column) => sql`lower(${sql.ref(column)}) like ${pattern} escape '!'`);
+  const tests = worthReading.map((column) => {
+    // It is stored in lower case.
+    const text = column === 'search_text' ? sql.ref(column) : sql`lower(${sql.ref(column)})`;
+    return sql`${text} like ${pattern} escape '!'`;
+  });
   return sql`(${sql.join(tests, sql` or `)})`;
 }
 

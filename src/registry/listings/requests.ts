@@ -17,7 +17,7 @@ export async function listRequests(
   if (state !== 'any') query = query.where('state', '=', state);
   if (server) query = query.where('server', '=', server);
   if (digest) query = query.where('digest', '=', digest as Digest);
-  if (search) query = query.where(containing(search, 'server', 'digest', 'requester'));
+  if (search) query = query.where(containing(search, 'search_text', 'digest'));
   if (cursor) query = query.where(order, '<', numericCursor(cursor));
   const rows = await query
     .orderBy(order, 'desc')

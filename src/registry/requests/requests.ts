@@ -71,6 +71,8 @@ export class Requests {
     if (source === 'guard' && verdict.ended.some((it) => it.digest === digest && it.code === 'revoked'))
       return 'rejected';
 
+    // Whoever first asked for a digest stays its requester, whom a policy may bar from approving it.
+    const requester = known?.requester ?? token.name;
     const request: RequestRow = {
       ...(await placeInQueue(db, token, server, bytes.length)),
       server,
@@ -78,8 +80,8 @@ export class Requests {
       state: 'pending',
       size: bytes.length,
       token_id: token.id,
-      // Whoever first asked for a digest stays its requester, whom a policy may bar from approving it.
-      requester: known?.requester ?? token.name,
+      requester,
+      search_text: `${server}\n${requester}`.toLowerCase(),
       source,
       count: 1,
       first_seen_at: now,

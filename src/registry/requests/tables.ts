@@ -13,6 +13,8 @@ export interface RequestRow {
   size: number;
   token_id: string;
   requester: string;
+  /** The server and the requester, in lower case. The queue's index holds it, so that a search reads no rows in vain. */
+  search_text: string;
   source: RequestSource;
   count: number;
   first_seen_at: number;

@@ -60,6 +60,9 @@ export async function listings(t, start) {
     t.same(await all('servers', { search: 'git_' }), [{ server: 'Git_hub', approved: 1, pending: 0 }]);
     t.same(await names('requests'), ['waiting', 'pair-half']);
     t.same(await names('requests', { state: 'any', search: 'pair' }), ['pair-half', 'pair-full']);
+    t.same(await names('requests', { state: 'any', search: 'gIT_' }), ['Git_hub']);
+    t.same(await names('requests', { search: 'First-App' }), await names('requests'), 'by requester');
+    t.same(await names('requests', { state: 'any', search: 'half first' }), [], 'never across two fields');
   });
 
   await t.test('history', async (t) => {
