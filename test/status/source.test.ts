@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import t from 'tap';
 import { fetchStatus, recall } from '../../src/client/status/fresh.js';
 import { openStanding } from '../../src/client/status/source.js';
-import { cleanEnvironment, ROOT, until } from '../support/cli.js';
+import { cleanEnvironment, ROOT, scratch, until } from '../support/cli.js';
 import { DAY, newKey } from '../support/ledger.js';
 import { lyingRegistry } from '../support/lying-registry.js';
 
@@ -210,4 +210,9 @@ t.test('an approval in its last 14 days gives one warning', async (t) => {
   for (const server of ['soon', 'soon', 'later']) await open(server).load();
   t.match(warnings, [/approval of soon .* expires at/]);
   t.equal(warnings.length, 1);
+});
+
+t.test('a source in a home that is not set up refuses, and says how to join', async (t) => {
+  const source = openStanding({ server: 'github', home: scratch(t) });
+  await t.rejects(source.load(), { name: 'Refusal', code: 'stale', message: /toolvouch join/ });
 });
