@@ -37,9 +37,18 @@ export function keptCheckpoint({ log: { previous } }: Policy): Checkpoint | unde
 
 /** The old log's revocations that `next` leaves behind, and whose approvals it could revive. */
 export function uncarried<Logged extends Carried>(revocations: Logged[], next: Policy): Logged[] {
-  const keyOf = ({ id, server, digest }: Carried): string => [id, server, digest].join();
   const carried = new Set(next.log.previous?.revocations.map(keyOf));
   return revocations.filter((revocation) => !carried.has(keyOf(revocation)));
+}
+
+/** Each once. An id alone is no key: whoever lists a revocation unsigned could give it another scope. */
+export function toCarry(revocations: readonly Carried[]): Carried[] {
+  const bare = revocations.map(({ id, server, digest }) => ({ id, server, digest }));
+  return [...new Map(bare.map((revocation) => [keyOf(revocation), revocation])).values()];
+}
+
+function keyOf({ id, server, digest }: Carried): string {
+  return [id, server, digest].join();
 }
 
 /**

@@ -1,8 +1,8 @@
-import { createServer, get } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import t, { type Test } from 'tap';
+import { get } from 'node:http';
+import t from 'tap';
 import { bytesOf, startLocalConsole, Visitor, type TestRegistry, type Visited } from '../support/console.js';
 import { tool } from '../support/diffs.js';
+import { liar } from '../support/liar.js';
 import { FIRST, SECOND, startRegistry } from '../support/registry.js';
 
 const FIELDS = { reason: 'Read it.', methods: '', onDrift: 'halt', match: 'subset', refresh: 'full' };
@@ -196,22 +196,6 @@ t.test('in a rollout one reason serves every new server, and no change', async (
   const change = await press('approve', third, grounds);
   t.match([change.url, isOffered(change)], ['/known/', false]);
 });
-
-/** The registry, with `edit` applied to the body of each answer. */
-async function liar(
-  t: Test,
-  { url }: TestRegistry,
-  edit: (path: string, body: string) => string,
-): Promise<string> {
-  const server = createServer(async ({ url: path = '', headers }, response) => {
-    const answer = await fetch(url + path, { headers: { authorization: headers.authorization ?? '' } });
-    response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') ?? '' });
-    response.end(edit(path, await answer.text()));
-  });
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  t.teardown(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
 
 t.test('shows what it verified, and not what the registry says', async (t) => {
   const registry = await startRegistry(t);

@@ -2,6 +2,7 @@
 import type { Home } from '../../client/home.js';
 import { recall } from '../../client/status/fresh.js';
 import { newOrigin, type Checkpoint } from '../../log/checkpoint.js';
+import { toCarry } from '../../trust/new-log.js';
 import type { Policy } from '../../trust/policy.js';
 import { Refusal } from '../../trust/refusal.js';
 import { registryOf } from '../../client/api/from-home.js';
@@ -26,10 +27,7 @@ export async function startNewLog(home: Home, { organisation, log, version }: Po
       "Neither the registry nor this machine has a checkpoint of the policy's log. Use a machine that has approved something.",
     );
   }
-  const all = [...(log.previous?.revocations ?? []), ...seen.revocations, ...logged];
-  const revocations = [
-    ...new Map(all.map(({ id, server, digest }) => [id, { id, server, digest }])).values(),
-  ];
+  const revocations = toCarry([...(log.previous?.revocations ?? []), ...seen.revocations, ...logged]);
   const checkpoint = { origin: last.origin, size: last.size, root: last.root };
   // The root keys must state any loss, or an audit could not tell it from a rewrite.
   const kept = served?.root === last.root && policyVersion === version ? undefined : served;
