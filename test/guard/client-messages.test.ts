@@ -182,3 +182,14 @@ t.test('a use counts as observed only if observe mode let a refusal pass', async
   await proxy.ask('tools/list');
   t.has(proxy.uses, [{ outcome: 'revoked', observed: false }]);
 });
+
+t.test('a name that is no string is an invalid parameter', async (t) => {
+  const client = await approved(t);
+  t.match((await client.call(['add'])).error, { code: -32602, message: /"name" must be a string/ });
+});
+
+t.test("a server's error about the log level reaches the client", async (t) => {
+  const client = await approved(t);
+  client.server.fail('logging/setLevel', { code: -32602, message: 'No such level.' });
+  t.equal((await client.ask('logging/setLevel', { level: 'loud' })).error?.code, -32602);
+});

@@ -66,3 +66,14 @@ t.test('a subscription to something that is no URI names nothing excluded', asyn
   t.ok((await listen(null)).result);
   t.equal((await listen('docs://guide')).refused, 'excluded');
 });
+
+t.test('what a server showed while it had no approval does not halt it later', async (t) => {
+  const client = await approved(t);
+  const { server, approvals } = client;
+  const [approval] = approvals.current().approved;
+  server.handlers['tools/list'] = () => approvals.expire() && { tools: [tool('passing')] };
+  t.equal((await client.call()).refused, 'expired');
+  delete server.handlers['tools/list'];
+  approvals.approve(approval);
+  t.ok((await client.call()).result);
+});
