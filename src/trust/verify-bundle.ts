@@ -9,6 +9,7 @@ import { BUNDLE_TYPE, unloggedBundle, type BundleJson } from './bundle.js';
 import { parseDecision, type Decision } from './decision.js';
 import { leafOf, type Entry } from './entry.js';
 import { envelopeShape, isSignedOnlyBy, PAYLOAD_TYPE, payloadId, payloadOf } from './envelope.js';
+import { keyKind } from './keys.js';
 import { CLOCK_SKEW_MS, MAX_LOG_ENTRIES, MAX_PEM_LENGTH } from './limits.js';
 import type { Policy } from './policy.js';
 import { Refusal } from './refusal.js';
@@ -60,8 +61,9 @@ const checkedAhead = new WeakSet<Entry>();
 /** Spares `openEntry` its signature check, by making it on another thread. What fails here is left for it to refuse. */
 export async function checkAhead(entry: Entry): Promise<void> {
   const { envelope, verifier } = entry;
-  if (!verifier?.startsWith('-----BEGIN PUBLIC KEY-----') || envelope.payloadType !== PAYLOAD_TYPE) return;
-  if (await isSignedOnlyBy(envelope, verifier).catch(() => false)) checkedAhead.add(entry);
+  // Only for P-256 is the library's check the same as this one. It asks more of an Ed25519 signature.
+  if (!verifier || keyKind(verifier) !== 'p256' || envelope.payloadType !== PAYLOAD_TYPE) return;
+  if (await isSignedOnlyBy(envelope, verifier)) checkedAhead.add(entry);
 }
 
 /** An entry of a log that the caller replays. It costs one signature check, where a bundle costs three. */

@@ -1,4 +1,4 @@
-import { generateKeyPairSync, sign as signBytes } from 'node:crypto';
+import { createPublicKey, generateKeyPairSync, sign as signBytes } from 'node:crypto';
 import t from 'tap';
 import { signCheckpoint } from '../../src/log/checkpoint.js';
 import { loggedBundle, unloggedBundle } from '../../src/trust/bundle.js';
@@ -173,6 +173,18 @@ t.test('checking an entry ahead changes no verdict on it', async (t) => {
     await checkAhead(entry);
     t.equal(await verdict(entry).catch(({ code }) => code), at === 0 ? 'second-approver' : 'invalid');
   }
+});
+
+t.test('an Ed25519 key for which anyone can sign is refused, checked ahead or not', async (t) => {
+  const neutralPoint = Buffer.alloc(32).fill(1, 0, 1);
+  const jwk = { kty: 'OKP', crv: 'Ed25519', x: neutralPoint.toString('base64url') };
+  const verifier = publicPem(createPublicKey({ key: jwk, format: 'jwk' }));
+  ledger.amend((policy) => policy.approvers[2].keys.push(verifier));
+  const signatures = [{ sig: Buffer.concat([neutralPoint, Buffer.alloc(32)]).toString('base64') }];
+  const entry = { verifier, envelope: { ...record.entry.envelope, signatures } };
+  t.throws(() => openEntry(entry, ledger.policy, new Date()), INVALID);
+  await checkAhead(entry);
+  t.throws(() => openEntry(entry, ledger.policy, new Date()), INVALID);
 });
 
 t.test('a refusal names a stranger, or a missing timestamp, as the cause', async (t) => {
