@@ -36,6 +36,7 @@ export default async function audit() {
       ['Registry, peak MB', 'registryMemory', 'under 300'],
       ['Export command, peak MB', 'exportMemory', 'under 300'],
       ['Audit, peak MB', 'auditMemory', 'under 300'],
+      ['Audit with --json, peak MB', 'jsonMemory', 'under 300'],
       ['Evidence, MB', 'size', ''],
       ['Audit, entries a second', 'rate', ''],
       ['@sigstore/verify, bundles a second', 'peerRate', ''],
@@ -70,6 +71,7 @@ async function measure(entries: number) {
   const registry = await serve.ended;
   const audited = await start(['audit', file], env).ended;
   const [rate, peerRate] = [entries / audited.seconds, await plainLoop(file, seeded.policy())];
+  const asJson = await start(['audit', file, '--json'], env).ended;
   const size = statSync(file).size / 1e6;
   await life.end();
   return {
@@ -83,6 +85,7 @@ async function measure(entries: number) {
       auditSeconds: audited.seconds,
       auditCpuSeconds: audited.cpuSeconds,
       auditMemory: audited.megabytes,
+      jsonMemory: asJson.megabytes,
       size,
       rate,
       peerRate,

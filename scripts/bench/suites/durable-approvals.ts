@@ -10,48 +10,54 @@ import { served } from '../registry-process.js';
 
 const CLIENTS = 32;
 const PER_ROUND = 1000;
-const ROUNDS = 4;
+/** The registry takes this long to compile its code. */
+const WARM_UP_ROUNDS = 4;
+const ROUNDS = 6;
 
 export default async function durableApprovals() {
   const life = lifetime();
   const registry = await startRegistry(life);
+  const rounds = [];
+  while (rounds.length < WARM_UP_ROUNDS + ROUNDS) rounds.push(await signedRound(registry, rounds.length));
+  // One process serves a SQLite registry.
+  await registry.app.close();
   const api = new RegistryClient({ url: await served(life, registry), token: registry.token });
   const bareLoop = openBareLoop(life, join(registry.location.data, 'floor.db'));
-  const token = await api.me();
   const floors = [];
   const rates = [];
-  for (let round = 0; round <= ROUNDS; round++) {
-    const checkpoint = parseCheckpoint(await api.checkpoint());
-    const bundles = await Promise.all(
-      Array.from({ length: PER_ROUND }, async (_, n) => {
-        const server = `server-${round}-${n}`;
-        const { digest } = await registry.registry.requests.file({
-          server,
-          bytes: snapshotOf(server),
-          source: 'capture',
-          token,
-        });
-        return registry.sign('approval', server, digest, { checkpoint, revocations: [] });
-      }),
-    );
-    const floor = bareLoop(bundles);
+  for (const bundles of rounds) {
+    floors.push(bareLoop(bundles));
     const started = performance.now();
     await Promise.all(
       Array.from({ length: CLIENTS }, async () => {
         while (bundles.length > 0) await api.submit(bundles.pop());
       }),
     );
-    // The first round warms up.
-    if (round === 0) continue;
     rates.push(perSecond(started));
-    floors.push(floor);
   }
-  const [floor, rate] = [floors, rates].map(median);
   printTable(
-    ['Bare loop, /s', `Registry with ${CLIENTS} clients, /s`, 'Ratio (target 0.5)'],
-    [[floor, rate, rate / floor]],
+    ['', 'Bare loop, /s', `Registry with ${CLIENTS} clients, /s`, 'Ratio (target 0.5)'],
+    [['Just started', 0, WARM_UP_ROUNDS] as const, ['Warm', WARM_UP_ROUNDS, rounds.length] as const].map(
+      ([name, from, to]) => {
+        const [floor, rate] = [floors, rates].map((all) => median(all.slice(from, to)));
+        return [name, floor, rate, rate / floor];
+      },
+    ),
   );
   await life.end();
+}
+
+/** Each approval is of a server of its own, with a request that waits. */
+async function signedRound({ api, registry, sign }, round: number) {
+  const [token, checkpoint] = [await api.me(), parseCheckpoint(await api.checkpoint())];
+  return Promise.all(
+    Array.from({ length: PER_ROUND }, async (_, n) => {
+      const server = `server-${round}-${n}`;
+      const filing = { server, bytes: snapshotOf(server), source: 'capture', token };
+      const { digest } = await registry.requests.file(filing);
+      return sign('approval', server, digest, { checkpoint, revocations: [] });
+    }),
+  );
 }
 
 function openBareLoop(life, file) {
