@@ -19,6 +19,8 @@ export interface Ended {
   readonly code: 'revoked' | 'expired';
   /** Present for the newest few, and in observe mode for more of those revoked. */
   readonly snapshot?: Snapshot;
+  /** What its approvals excluded. The release is the same however these vary. */
+  readonly exclude?: string[];
 }
 
 /** What a verified status says of one server. It is replaced, never changed, and only when its content differs. */

@@ -62,7 +62,10 @@ export class MemoryApprovals implements StandingSource {
     const ending = approved.filter(({ digest }) => only === undefined || digest === only);
     return this.set({
       approved: approved.filter((approval) => !ending.includes(approval)),
-      ended: [...ending.map(({ digest, snapshot }) => ({ digest, snapshot, code })), ...ended],
+      ended: [
+        ...ending.map(({ digest, snapshot, terms }) => ({ digest, snapshot, code, exclude: terms.exclude })),
+        ...ended,
+      ],
     });
   }
 

@@ -6,6 +6,8 @@ import { fetchStatus, recall } from '../../src/client/status/fresh.js';
 import { OrganisationMemory } from '../../src/client/status/organisation-memory.js';
 import { ServerMemory } from '../../src/client/status/server-memory.js';
 import { openStanding } from '../../src/client/status/source.js';
+import { itemId } from '../../src/snapshot/item.js';
+import { DEFAULT_TERMS } from '../../src/snapshot/terms.js';
 import { CLOCK_SKEW_MS } from '../../src/trust/limits.js';
 import { guardedCall, serverDescribed } from '../support/guarded-call.js';
 import { HOUR } from '../support/ledger.js';
@@ -78,6 +80,30 @@ t.test('in observe mode a revocation holds, however many approvals ended after i
   t.equal(await guardedCall(server, { server: 'github', home }), 'allowed');
   ledger.revoke('github', ledger.snapshot(bytes));
   t.equal(await guardedCall(server, { server: 'github', home }), 'revoked');
+});
+
+t.test('in observe mode a revoked release is known, though an item that was excluded varies', async (t) => {
+  const until = new Date(Date.now() + HOUR).toISOString();
+  const [captured, live] = [
+    await serverDescribed('Adds, on Monday.'),
+    await serverDescribed('Adds, on Tuesday.'),
+  ];
+  const varying = JSON.parse(captured.bytes)
+    .items.filter(({ kind }) => kind === 'tool')
+    .map(itemId);
+  for (const [exclude, outcome] of [
+    [[], 'allowed'],
+    [varying, 'revoked'],
+  ]) {
+    const { ledger, home } = await lyingRegistry(t, {
+      edit: (it) => it.observe.push({ servers: '*', until }),
+    });
+    const digest = ledger.snapshot(captured.bytes);
+    ledger.approve('github', digest, { terms: { ...DEFAULT_TERMS, exclude } });
+    ledger.revoke('github', digest);
+    ledger.approve('github', ledger.snapshot((await serverDescribed('Subtracts.')).bytes));
+    t.equal(await guardedCall(live.server, { server: 'github', home }), outcome);
+  }
 });
 
 t.test(

@@ -118,9 +118,10 @@ export class Judge {
   /** Whether what is refused here was once approved. */
   private endedCode({ approved, ended, revoked }: Standing, view: View): 'revoked' | 'expired' | undefined {
     if (revoked) return 'revoked';
-    const covering = ended.find(({ snapshot }) => {
+    const covering = ended.find((release) => {
+      const { snapshot, exclude = [] } = release;
       if (!snapshot || !this.namesLaunch(snapshot)) return false;
-      const coverage = this.coverageOf({ snapshot, terms: DEFAULT_TERMS }, snapshot);
+      const coverage = this.coverageOf({ snapshot, terms: { ...DEFAULT_TERMS, exclude } }, release);
       return !hasDrift(compare(coverage, coverage.exclusions, view));
     });
     return (covering ?? (approved.length === 0 ? ended[0] : undefined))?.code;

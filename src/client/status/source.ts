@@ -123,14 +123,21 @@ function isIncomplete(held: Held, snapshots: Snapshots): boolean {
 }
 
 /** Undefined when something is approved but none of it has come: that is no reason to say "unapproved". */
-function standingOf({ verdict }: Held, snapshots: Snapshots): Standing | undefined {
+function standingOf({ verdict, status }: Held, snapshots: Snapshots): Standing | undefined {
   const approved = verdict.approved.flatMap(({ digest, terms, approvers, signedAt, expiresAt }) => {
     const snapshot = snapshots.get(digest);
     return snapshot ? [{ digest, terms, approvers, signedAt, expiresAt, snapshot }] : [];
   });
   if (approved.length === 0 && verdict.approved.length > 0) return undefined;
-  const ended = verdict.ended.map(({ digest, code }) => ({ digest, code, snapshot: snapshots.get(digest) }));
+  const ended = verdict.ended.map(({ digest, code }) => {
+    const snapshot = snapshots.get(digest);
+    return { digest, code, snapshot, exclude: snapshot && excludedFrom(digest, status) };
+  });
   return { approved, ended, revoked: verdict.revoked, observing: verdict.observing };
+}
+
+function excludedFrom(digest: Digest, { approvals }: Held['status']): string[] {
+  return approvals.flatMap(({ approval }) => (approval.digest === digest ? approval.terms.exclude : []));
 }
 
 /** Equal for standings of equal content. A digest stands for its snapshot. */
