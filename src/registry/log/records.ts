@@ -1,4 +1,5 @@
 // What the log holds about each server, in the form that `trust` judges.
+import type { SelectQueryBuilder } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import type { Digest } from '../../snapshot/snapshot.js';
 import { holderUnder } from '../../trust/holder.js';
@@ -7,7 +8,7 @@ import { judge, type Circumstances, type SignedApproval, type Verdict } from '..
 import type { RevocationRef } from '../../trust/revocation.js';
 import { MAX_CACHED_SIGNERS } from '../limits.js';
 import { prepared } from '../store/prepared.js';
-import type { Db } from '../store/tables.js';
+import type { Db, Tables } from '../store/tables.js';
 import type { Tip } from './heads.js';
 import { decisionOf, entryOf, loggedAtOf } from './rows.js';
 import type { EntryRow } from './tables.js';
@@ -26,10 +27,21 @@ type Row = Pick<EntryRow, 'position' | 'verifier_id' | 'integrated_time'>;
 /** For each policy, who holds a key or certificate. The empty name is nobody. */
 const holders = new WeakMap<Policy, LRUCache<string, string>>();
 
-const decisionsOn = (db: Db, from: number, to: number, ...servers: string[]) =>
+const COLUMNS = [
+  'position',
+  'statement_id',
+  'signer',
+  'integrated_time',
+  'server',
+  'verifier_id',
+  'decision',
+] as const;
+type Decisions = SelectQueryBuilder<Tables, 'entries', Pick<EntryRow, (typeof COLUMNS)[number]>>;
+
+const decisionsOn = (db: Db, from: number, to: number, ...servers: string[]): Decisions =>
   db
     .selectFrom('entries')
-    .select(['position', 'statement_id', 'signer', 'integrated_time', 'server', 'verifier_id', 'decision'])
+    .select(COLUMNS)
     .where('server', 'in', servers)
     .where('position', '>=', from)
     .where('position', '<', to);

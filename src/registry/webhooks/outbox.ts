@@ -1,6 +1,7 @@
 // The events that wait for each webhook. Whatever takes a `db` to change runs inside the caller's write.
+import type { UpdateQueryBuilder } from 'kysely';
 import { prepared } from '../store/prepared.js';
-import type { Db } from '../store/tables.js';
+import type { Db, Tables } from '../store/tables.js';
 import type { Event } from './events.js';
 import { GIVE_UP_MS, LEASE_MS, MAX_OUTBOX_EVENTS, PAUSE, RETRY } from './limits.js';
 import { webhookMessage } from './message.js';
@@ -13,7 +14,9 @@ export interface Claim {
   delivery: DeliveryRow;
 }
 
-const numberEvent = (db: Db) =>
+type Numbered = Pick<WebhookRow, 'name' | 'format' | 'events'>;
+
+const numberEvent = (db: Db): UpdateQueryBuilder<Tables, 'webhooks', 'webhooks', Numbered> =>
   db
     .updateTable('webhooks')
     .set((eb) => ({ events: eb('events', '+', 1) }))
