@@ -23,7 +23,9 @@ async function withSmallDisk(t, megabytes, use) {
   try {
     const { blocks, bsize } = statfsSync(path);
     t.equal(blocks * bsize, megabytes * 2 ** 20);
-    const fill = () => writeFileSync(filler, Buffer.alloc(statfsSync(path).bavail * bsize));
+    // The count of free blocks is not exact, so this writes until it is refused.
+    const fill = () =>
+      t.throws(() => writeFileSync(filler, Buffer.alloc(blocks * bsize)), { code: 'ENOSPC' });
     await use({ path, fill, free: () => rmSync(filler) }, { teardown: (step) => steps.unshift(step) });
   } finally {
     for (const step of steps) await step();
