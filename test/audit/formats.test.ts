@@ -160,8 +160,11 @@ await t.test('a revocation counts though it is dated after the export', async (t
   await r.approve('notes', await r.file('notes', 'Finds.'));
   r.clock.offset = 60_000;
   await r.revoke('notes');
-  r.clock.offset = 0;
-  t.same((await auditor(t, r)(await exported(r))).approved, []);
+  // Back, and never the same at two readings, so that "now" must be the export's own time.
+  let readings = 0;
+  Object.defineProperty(r.clock, 'offset', { get: () => ++readings });
+  for (const query of [{}, { at: 'now' }, { to: 'now' }])
+    t.same((await auditor(t, r)(await exported(r, query))).approved, [], JSON.stringify(query));
   t.notMatch(await csvRows(r, { at: 'now' }), { 0: { type: 'approved' } });
 });
 

@@ -44,7 +44,6 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
     async ({ query, caller, log, state }, reply) => {
       // A restored record may lack a revocation, and a signed export would pass for the whole of it.
       if (state.hold) throw readOnly();
-      const scope = parseScope(query, new Date(registry.now()));
       const release = reply.raw.closed ? undefined : slots.take(caller.id, 1);
       if (!release)
         throw new Failure(429, 'busy', 'Too many exports are under way. Wait for one to end.', 10);
@@ -59,6 +58,8 @@ export const exportRoutes: Routes = (app, { registry }, done) => {
       // A registry that cannot write can still export what it has committed to.
       await registry.usage.commit().catch(() => log.warn('exporting without the reports that wait'));
       const view = await registry.view();
+      // With a second reading of the clock, "now" would end before the export and leave its last entries out.
+      const scope = parseScope(query, view.now);
       const record = await StoredRecord.open(view, registry.usage.heldSince(view.now.getTime()), stop.signal);
       const { body, cursor } = await startExport(record, query.format, scope, query.cursor);
       const { type, extension } = FORMATS[query.format];
