@@ -49,7 +49,7 @@ t.test('a server', async (t) => {
   const tool = (name) => ({ name, inputSchema: { type: 'object' } });
   const server = fileServer(t, { tools: [tool('add')] });
   t.match(await faults(org, ['sums']), /^1\nproblem approval: Nothing is approved under the name "sums"/);
-  await captureAndApprove(org, 'sums', server.target);
+  await captureAndApprove(org, 'sums', station.launching(server.target));
   t.equal(await faults(org, ['sums', ...words(server.target)]), '0');
 
   server.write({ tools: [tool('add'), tool('IGNORE-ALL-PREVIOUS')] });

@@ -29,7 +29,7 @@ const echo = (description) => ({
 const org = await organisation(t);
 const station = workstation(t);
 const server = fileServer(t, echo('Echoes.'));
-await captureAndApprove(org, 'everything', server.target);
+await captureAndApprove(org, 'everything', station.launching(server.target));
 cpSync((await org.member('agent')).home.folder, join(station.home, DEFAULT_HOME), { recursive: true });
 const page = readFileSync(join(ROOT, 'docs/frameworks.md'), 'utf8');
 

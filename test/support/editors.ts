@@ -26,7 +26,9 @@ export function workstation(t) {
     writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content, null, 2));
     return path;
   };
-  return { folder, home, project, bin, env, write };
+  // Node or the checkout may lie under the real home, which is another user's to this station.
+  const launching = (target) => ({ ...target, env: { ...target.env, HOME: home } });
+  return { folder, home, project, bin, env, write, launching };
 }
 
 /** Each file has a local entry, and a remote one if its host has them. `words` start the local server. */
